@@ -1,0 +1,1 @@
+"""The bundled example studies, shipped as package data."""

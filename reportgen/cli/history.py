@@ -1,0 +1,7 @@
+"""The `history` command."""
+
+from reportgen.cli.options import Commands
+
+
+def register(commands: Commands) -> None:
+    """Add the command."""

@@ -1,0 +1,37 @@
+"""What a run makes before anything is written: results with their files' bytes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from reportgen.results import Overview, Results
+
+HTML = "report.html"
+PDF = "report.pdf"
+RESULTS = "results.json"
+PREDICTIONS = "predictions.csv"
+FILE_NAMES = (HTML, PDF, RESULTS, PREDICTIONS)
+
+# Told the name of each stage as it begins.
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edition:
+    """One report: the study's own, or one market's in its `folder` below the run's."""
+
+    results: Results | Overview
+    files: dict[str, bytes]
+    market: str | None = None
+    folder: str = ""
+    # For the user to read, such as a font to install.
+    notices: tuple[str, ...] = ()
+    # Why the PDF that was asked for is not among the files.
+    pdf_unavailable: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Production:
+    """All editions of one run, the study's own first, and the cause of each market's failure."""
+
+    editions: tuple[Edition, ...]
+    failures: dict[str, str] = field(default_factory=dict)

@@ -1,0 +1,34 @@
+"""The failures that a user can act on, each with its exit status."""
+
+from collections.abc import Iterable
+
+
+class ReportgenError(Exception):
+    """A failure whose message says all that the user needs."""
+
+    exit_status = 1
+
+
+class InputError(ReportgenError):
+    """The table or the settings are wrong."""
+
+    exit_status = 2
+
+
+class DeliveryError(ReportgenError):
+    """The report was written, and mailing it failed."""
+
+    exit_status = 3
+
+
+class PdfUnavailableError(ReportgenError):
+    """The PDF renderer's system libraries are missing; every other file was written."""
+
+
+def did_you_mean(given: str, choices: Iterable[str]) -> str:
+    """Return ' Did you mean "price"?' for the nearest choice, or nothing if none is near."""
+    from difflib import get_close_matches
+
+    by_folded = {choice.casefold(): choice for choice in choices}
+    nearest = get_close_matches(given.casefold(), by_folded, n=1)
+    return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""

@@ -1,0 +1,34 @@
+"""The `[data]` and `[columns]` tables: where the rows come from and how to read them."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from reportgen.study.section import Section
+
+
+class Data(Section, frozen=True, kw_only=True):
+    """The table to study."""
+
+    source: str
+    query: str | None = None
+    target: str | None = None
+    features: tuple[str, ...] | None = None
+    exclude: tuple[str, ...] = ()
+    clients: Path | None = None
+    estimates: str | None = None
+    split_by: str | None = None
+    identify: tuple[str, ...] = ()
+    currency: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    nominal_share: Annotated[float, Meta(ge=0, lt=1)] = 0.01
+
+
+class Column(Section, frozen=True, kw_only=True):
+    """What the user knows about one column."""
+
+    label: str | None = None
+    expect: Literal["up", "down"] | None = None

@@ -1,0 +1,1 @@
+"""Templates, stylesheet and fonts, shipped as package data."""
