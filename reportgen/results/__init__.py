@@ -1,0 +1,7 @@
+"""The frozen results that the analysis returns and the renderer reads. Needs no NumPy."""
+
+from reportgen.results.comparison import compare
+from reportgen.results.report import Overview, Results
+from reportgen.results.storage import from_json, to_json
+
+__all__ = ["Overview", "Results", "compare", "from_json", "to_json"]

@@ -1,0 +1,171 @@
+"""How the models fared. Errors are in the target's units, on rows that a model had not seen."""
+
+from typing import Literal
+
+from reportgen.results.record import Record
+
+
+class Metrics(Record, frozen=True, kw_only=True):
+    """`bias` is the mean of predicted minus actual. A failed model has no figures."""
+
+    mae: float | None = None
+    mse: float | None = None
+    rmse: float | None = None
+    r2: float | None = None
+    mdape: float | None = None
+    within_10: float | None = None
+    bias: float | None = None
+    mae_to_rmse: float | None = None
+
+
+class Span(Record, frozen=True, kw_only=True):
+    """A 95% bootstrap interval."""
+
+    low: float
+    high: float
+
+
+class Model(Metrics, frozen=True, kw_only=True):
+    """One model on the test rows, and how it stands against the recommended one there."""
+
+    id: str
+    cv_mae: float | None = None
+    standing: Literal["recommended", "tie", "better", "worse", "failed"]
+    extra_error: Span | None = None
+    error: str | None = None
+
+
+class SingleFeature(Metrics, frozen=True, kw_only=True):
+    """Five nearest neighbours on one column."""
+
+    feature: str
+
+
+class Recipe(Record, frozen=True, kw_only=True):
+    """What cross-validation on the training rows chose."""
+
+    log_price: bool
+    depth: int
+    neighbours: int | None = None
+    rounds: int | None = None
+    blend: dict[str, float] = {}  # noqa: RUF012 (msgspec copies empty defaults)
+
+
+class Headline(Record, frozen=True, kw_only=True):
+    """The figures that page one and the verdict rest on. `gain` is the cut in baseline MAE."""
+
+    basis: Literal["test", "cross_validation"]
+    rows: int
+    mae: float
+    mdape: float
+    within_10: float
+    baseline_mae: float
+    gain: float
+    mae_span: Span
+    mdape_span: Span
+    within_10_span: Span
+    gain_span: Span
+
+
+class Third(Record, frozen=True, kw_only=True):
+    """The test rows in one third of the price scale."""
+
+    low: float
+    high: float
+    rows: int
+    coverage: float
+    mdape: float
+    too_low: float
+    bias: float
+
+
+class Interval(Record, frozen=True, kw_only=True):
+    """The price range's promise, and how it held on the test rows."""
+
+    level: float
+    coverage: float
+    # How far coverage may stray from the level by chance alone, on this many rows.
+    margin: float
+    median_width: float
+    calibration_rows: int
+    by_price: tuple[Third, ...]
+    by_estimate: tuple[Third, ...]
+
+
+class UnderPricing(Record, frozen=True, kw_only=True):
+    """How often, and by how much, the test rows were priced too low."""
+
+    share: float
+    mean_shortfall: float | None
+    mean_excess: float | None
+    cost: float | None = None
+    asking_share: float | None = None
+    asking_saving: float | None = None
+
+
+class Misses(Record, frozen=True, kw_only=True):
+    """The twentieth of test rows with the largest errors, and a sample of all for the chart."""
+
+    worst_rows: int
+    worst_share: float
+    worst_mdape: float
+    largest_actual: float
+    largest_predicted: float
+    actual: tuple[float, ...]
+    predicted: tuple[float, ...]
+
+
+class Importance(Record, frozen=True, kw_only=True):
+    """The rise in MAE when these columns are shuffled, and its standard error."""
+
+    features: tuple[str, ...]
+    rise: float
+    noise: float
+
+
+class StressTest(Record, frozen=True, kw_only=True):
+    """The error on later rows, or in unseen areas, against the usual one.
+
+    `ratio` compares mean proportional errors; `drift` is the median of predicted / actual - 1.
+    """
+
+    column: str | None
+    since: str | None = None
+    rows: int
+    mae: float
+    mdape: float
+    usual_mdape: float
+    drift: float
+    ratio: float
+    beyond_noise: bool
+
+
+class Segment(Record, frozen=True, kw_only=True):
+    """One value of a category whose median error is clearly above the rest."""
+
+    column: str
+    value: str
+    rows: int
+    mdape: float
+    usual_mdape: float
+
+
+class Ratios(Metrics, frozen=True, kw_only=True):
+    """A ratio study. `outside` names the figures past the assessors' ranges, for homes only."""
+
+    rows: int
+    median_ratio: float
+    cod: float
+    prd: float
+    prb: float | None
+    outside: tuple[str, ...] | None = None
+
+
+class Estimates(Ratios, frozen=True, kw_only=True):
+    """The user's own valuation over all rows that have one, and against ours on test rows."""
+
+    column: str
+    test_rows: int
+    test_mae: float | None = None
+    model_mae: float | None = None
+    standing: Literal["tie", "better", "worse"] | None = None

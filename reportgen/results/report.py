@@ -1,0 +1,152 @@
+"""The two documents that `results.json` can hold: a study's results, or a markets overview."""
+
+from typing import Literal
+
+from reportgen.results.changes import Changes
+from reportgen.results.checks import Check, Verdict
+from reportgen.results.clients import Client, ClientSummary, Steadiness
+from reportgen.results.data import DataSummary, Source, Target
+from reportgen.results.models import (
+    Estimates,
+    Headline,
+    Importance,
+    Interval,
+    Misses,
+    Model,
+    Ratios,
+    Recipe,
+    Segment,
+    SingleFeature,
+    StressTest,
+    UnderPricing,
+)
+from reportgen.results.record import Record
+from reportgen.results.relationships import Relationship
+from reportgen.results.tree import Tree
+
+SCHEMA = 1
+
+
+class Presentation(Record, frozen=True, kw_only=True):
+    """How the document looks. `logo` is a data URL; `templates` the user's own folder."""
+
+    colour: str
+    paper: Literal["A4", "Letter"]
+    author: str | None = None
+    logo: str | None = None
+    templates: str | None = None
+    item: str | None = None
+    items: str | None = None
+    credit: str | None = None
+
+
+class Background(Record, frozen=True, kw_only=True):
+    """What the study says about the data."""
+
+    collected: str | None
+    place: str | None
+    used_in: str | None
+    missing: tuple[str, ...]
+    homes_for_sale: bool
+
+
+class Method(Record, frozen=True, kw_only=True):
+    """Settings, seeds and how much of the table each step saw."""
+
+    split: Literal["shuffled", "ordered"]
+    test_share: float
+    seed: int
+    cv_seed: int
+    tree_seed: int
+    model_rows: int
+    training_rows: int
+    test_rows: int
+    folds: int
+    folds_run: int
+    repeats: int
+    tree_rows: int
+    search_splits: int
+    curve_splits: int
+    trial_splits: int
+    importance_rows: int
+    versions: dict[str, str]
+
+
+class Document(Record, frozen=True, kw_only=True, tag_field="document"):
+    """What both kinds of report begin with."""
+
+    schema: int = SCHEMA
+    title: str
+    created: str
+    presentation: Presentation
+
+
+class Results(Document, frozen=True, kw_only=True, tag="report"):
+    """Everything that a report says. In Python `clients` has all; in JSON, the first 100."""
+
+    market: str | None = None
+    verdict: Verdict
+    headline: Headline
+    findings: tuple[Check, ...]
+    checks: tuple[Check, ...]
+    data: DataSummary
+    target: Target
+    context: Background
+    relationships: tuple[Relationship, ...]
+    single_feature: tuple[SingleFeature, ...]
+    models: tuple[Model, ...]
+    recommended: str
+    recipe: Recipe
+    misses: Misses
+    interval: Interval
+    under_pricing: UnderPricing
+    importance: tuple[Importance, ...]
+    ratios: Ratios
+    estimates: Estimates | None
+    forward: StressTest | None
+    new_areas: StressTest | None
+    weak_segments: tuple[Segment, ...]
+    tree: Tree
+    shown_features: tuple[str, ...]
+    client_count: int
+    client_summary: ClientSummary | None
+    clients: tuple[Client, ...]
+    steadiness: Steadiness
+    changes: Changes | None = None
+    method: Method
+
+
+class Market(Record, frozen=True, kw_only=True):
+    """One market's line in the overview."""
+
+    name: str
+    folder: str
+    rows: int
+    verdict: Verdict
+    mae: float
+    mdape: float
+    gain: float
+    median_price: float
+    clients: int
+    serious: tuple[str, ...]
+
+
+class Unmodelled(Record, frozen=True, kw_only=True):
+    """A market with no report."""
+
+    name: str
+    rows: int
+
+
+class Overview(Document, frozen=True, kw_only=True, tag="overview"):
+    """The markets of a split study, from the smallest median error to the largest."""
+
+    source: Source
+    column: str
+    target: Target
+    markets: tuple[Market, ...]
+    too_small: tuple[Unmodelled, ...]
+    failed: tuple[Unmodelled, ...]
+    unassigned_rows: int
+    client_count: int
+    unpriced_clients: int
