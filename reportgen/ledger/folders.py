@@ -1,0 +1,85 @@
+"""The dated folders in a study's home: making one, pointing at the latest, deleting old ones."""
+
+import os
+import shutil
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+from reportgen.ledger.database import Ledger
+from reportgen.ledger.records import Run
+from reportgen.ledger.runs import files_of, list_runs
+from reportgen.ledger.slots import unsettled_slots
+
+LATEST = "latest"
+
+
+def make_run_folder(home: Path, started: datetime) -> Path:
+    """Make a new folder named for the time. It is in UTC, so that names sort all year round."""
+    name = started.astimezone(UTC).strftime("%Y-%m-%dT%H%M%SZ")
+    home.mkdir(parents=True, exist_ok=True)
+    for number in count(1):
+        folder = home / (name if number == 1 else f"{name}-{number}")
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
+
+
+def point_at_latest(folder: Path) -> None:
+    """Link `latest` to a run's folder, or name it in `latest.txt` where links cannot be made."""
+    link = folder.with_name(LATEST)
+    if link.exists() and not link.is_symlink():
+        return
+    draft = folder.with_name(f".{LATEST}-{os.urandom(6).hex()}")
+    try:
+        draft.symlink_to(folder.name, target_is_directory=True)
+        draft.replace(link)
+    except OSError:
+        # The report is written, and must not count as failed for want of a signpost.
+        with suppress(OSError):
+            draft.unlink(missing_ok=True)
+            link.unlink(missing_ok=True)
+            link.with_suffix(".txt").write_text(f"{folder.name}\n", encoding="utf-8")
+
+
+def tidy_folders(ledger: Ledger, home: Path, *, keep: int | None, scraps: str) -> None:
+    """Clear away runs that never finished, and those before the last `keep`.
+
+    `scraps` matches the staging folders that a killed run leaves.
+    """
+    runs = [run for run in list_runs(ledger, home) if run.folder and not run.deleted]
+    written = [run for run in runs if run.outcome in ("done", "partial")]
+    own = [run for run in written if run.own_folder]
+    if own and own[0].folder and own[0].folder.is_dir():
+        point_at_latest(own[0].folder)
+    # Partial runs use up no place, so they cannot push the last whole report out.
+    whole = [run.id for run in own if run.outcome == "done"]
+    first_kept = whole[keep - 1] if keep and len(whole) >= keep else 0
+    unfinished = [run for run in runs if run.outcome in ("failed", "interrupted")]
+    being_mailed = {slot.time for slot in unsettled_slots(ledger) if slot.state == "open"}
+    old = [run for run in own if run.id < first_kept and run.slot not in being_mailed]
+    # A later --out may have named one of our folders, which makes it the user's.
+    adopted = {run.folder for run in written if not run.own_folder}
+    for run in (*unfinished, *old):
+        if run.own_folder and run.folder and run.folder.resolve() not in adopted:
+            # A file that is open in a viewer on Windows goes next time.
+            with suppress(OSError):
+                _delete(ledger, run, run.folder, scraps)
+
+
+def _delete(ledger: Ledger, run: Run, folder: Path, scraps: str) -> None:
+    """Remove the files that the run recorded, and their folders if nothing else is in them."""
+    paths = [folder / name for name in files_of(ledger, run.id)]
+    if not folder.is_symlink():
+        for staging in folder.glob(scraps):
+            shutil.rmtree(staging)
+        for path in paths:
+            if not path.parent.is_symlink():
+                path.unlink(missing_ok=True)
+        for room in (*{path.parent for path in paths}, folder):
+            with suppress(OSError):
+                room.rmdir()
+    with ledger:
+        ledger.execute("UPDATE runs SET deleted = 1 WHERE id = ?", (run.id,))

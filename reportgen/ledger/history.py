@@ -1,0 +1,69 @@
+"""Past runs as `reportgen history` lists them."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from reportgen.ledger.database import Ledger, has_ledger, open_ledger, run_lock
+from reportgen.ledger.deliveries import deliveries_of, standing
+from reportgen.ledger.records import Delivery, Run, RunOutcome
+from reportgen.ledger.runs import files_of, list_runs
+from reportgen.ledger.slots import unfinished_slots
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    """One run. It is `undelivered` if its report was written and somebody still lacks it."""
+
+    run: int
+    slot: datetime | None
+    started: datetime
+    seconds: float | None
+    outcome: RunOutcome | Literal["undelivered"]
+    error: str | None
+    folder: str | None
+    deleted: bool
+    files: list[str]
+    deliveries: list[Delivery]
+
+
+def read_history(home: Path) -> list[Entry]:
+    """Every run of a study, oldest first. Nothing is recorded."""
+    if not has_ledger(home):
+        return []
+    with open_ledger(home) as ledger:
+        runs, abandoned = list_runs(ledger, home), False
+        if any(run.outcome == "running" for run in runs):
+            with run_lock(home, wait=False) as abandoned:
+                runs = list_runs(ledger, home)
+        unfinished = unfinished_slots(ledger)
+        return [_entry(ledger, run, unfinished, abandoned) for run in reversed(runs)]
+
+
+def _entry(
+    ledger: Ledger, run: Run, unfinished: dict[datetime, str | None], abandoned: bool
+) -> Entry:
+    outcome: RunOutcome | Literal["undelivered"] = run.outcome
+    error, deliveries = run.error, deliveries_of(ledger, run.id)
+    if run.outcome == "running" and abandoned:
+        outcome = "interrupted"
+    elif run.outcome == "done" and (deliveries or run.slot in unfinished):
+        readers = standing(ledger, run).values()
+        if not all(delivery.fine for delivery in readers):
+            outcome = "undelivered"
+        elif not readers and run.slot and run.slot in unfinished:
+            outcome, error = "undelivered", unfinished[run.slot]
+    written = run.outcome in ("done", "partial")
+    return Entry(
+        run=run.id,
+        slot=run.slot,
+        started=run.started,
+        seconds=run.seconds,
+        outcome=outcome,
+        error=error,
+        folder=str(run.folder) if written else None,
+        deleted=written and run.deleted,
+        files=list(files_of(ledger, run.id)) if written else [],
+        deliveries=deliveries,
+    )
