@@ -1,0 +1,81 @@
+"""Write the letter that carries one edition."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from reportgen.delivery.message import CHART_ID, Attachment, Letter
+from reportgen.editions import PDF, PREDICTIONS
+from reportgen.errors import InputError, ReportgenError
+from reportgen.ledger.records import Run, Written
+from reportgen.results import Overview, Results
+from reportgen.study.mail import Email
+
+MEDIA_TYPES = {PDF: "application/pdf", PREDICTIONS: "text/csv"}
+# In bytes of UTF-8. With the date and the ending it stays well below any file system's 255.
+MAX_STEM = 120
+
+
+def enclosures(run: Run, edition: Written, email: Email) -> dict[str, bytes]:
+    """The files to attach, which must be the very ones that the run wrote."""
+    names = [PDF, PREDICTIONS] if email.attach_predictions else [PDF]
+    files = {}
+    for name in (name for name in names if name in edition.hashes):
+        path = Path(run.folder or "", edition.folder, name)
+        try:
+            files[name] = path.read_bytes()
+        except OSError as error:
+            raise InputError(
+                f"cannot read {path}: {error.strerror}. Run the study again."
+            ) from None
+        if hashlib.sha256(files[name]).hexdigest() != edition.hashes[name]:
+            raise InputError(
+                f"{path} has changed since run {run.id} wrote it, so it is not mailed. "
+                "Run the study again."
+            )
+    return files
+
+
+def write_letter(results: Results | Overview, files: dict[str, bytes], email: Email) -> Letter:
+    """Fill in the templates, the user's own where there are any."""
+    from reportgen.render.charts import email_png
+    from reportgen.render.templates import environment
+
+    attachments = tuple(
+        Attachment(name=_file_name(results, name), media_type=MEDIA_TYPES[name], content=content)
+        for name, content in files.items()
+    )
+    templates = environment(results)
+
+    def filled(name: str) -> str:
+        try:
+            return templates.get_template(f"email/{name}").render(
+                subject=email.subject,
+                chart=f"cid:{CHART_ID}",
+                attachments=[attachment.name for attachment in attachments],
+                is_overview=isinstance(results, Overview),
+            )
+        except ReportgenError:
+            raise
+        except Exception as error:
+            # The user's own template can raise anything.
+            raise InputError(f"the template email/{name} failed: {error}") from None
+
+    html = filled("message.html.j2")
+    return Letter(
+        subject=filled("subject.txt.j2"),
+        text=filled("message.txt.j2"),
+        html=html,
+        chart=email_png(results) if CHART_ID in html else None,
+        attachments=attachments,
+    )
+
+
+def _file_name(results: Results | Overview, name: str) -> str:
+    """Such as Boston-home-prices-2030-01-07.pdf, in the title's own script."""
+    market = results.market if isinstance(results, Results) else None
+    words = f"{results.title} {market}" if market and market not in results.title else results.title
+    printable = "".join(c if c.isprintable() else " " for c in words)
+    stem = re.sub(r"[^0-9A-Za-z\u00c0-\u1fff\u3040-\U0003ffff]+", "-", printable).strip("-")
+    stem = stem.encode()[:MAX_STEM].decode(errors="ignore") or "report"
+    return f"{stem}-{results.created[:10]}{'.pdf' if name == PDF else f'-{name}'}"

@@ -1,0 +1,117 @@
+"""Turn a letter into the bytes of a mail."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from email.header import Header
+from email.mime.application import MIMEApplication
+from email.mime.base import MIMEBase
+from email.mime.image import MIMEImage
+from email.mime.multipart import MIMEMultipart
+from email.mime.text import MIMEText
+from email.policy import compat32
+from email.utils import formataddr, formatdate, make_msgid
+
+from reportgen.delivery.transport import Envelope
+from reportgen.study.mail import Email, Mailbox, mailboxes
+
+CHART_ID = "chart@reportgen"
+# Longer subjects are cut by mail programs anyway, and one long word must fit a header's line.
+MAX_SUBJECT = 250
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attachment:
+    """A file to attach, under the name that the reader sees."""
+
+    name: str
+    media_type: str
+    content: bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Letter:
+    """What a mail says. The HTML shows `chart` as `cid:` plus `CHART_ID`."""
+
+    subject: str
+    text: str
+    html: str | None = None
+    chart: bytes | None = None
+    attachments: tuple[Attachment, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Audience:
+    """Those whom one mail is for."""
+
+    to: tuple[Mailbox, ...]
+    cc: tuple[Mailbox, ...] = ()
+    bcc: tuple[Mailbox, ...] = ()
+
+    @property
+    def addresses(self) -> list[str]:
+        """Each address once, however often and in whatever case it is listed."""
+        unique: dict[str, str] = {}
+        for mailbox in (*self.to, *self.cc, *self.bcc):
+            unique.setdefault(mailbox.address.lower(), mailbox.address)
+        return list(unique.values())
+
+
+def seal(letter: Letter, email: Email, audience: Audience, recipients: Sequence[str]) -> Envelope:
+    """Address a letter to the whole audience, for carrying to `recipients` among them.
+
+    This uses the older MIME classes on purpose. `EmailMessage` decodes text that looks like an
+    encoded word, and some Python releases then write a line break hidden in it into the header.
+    """
+    (sender,) = mailboxes(email.sender)
+    message = _body(letter)
+    message["From"] = _listed([sender])
+    message["To"] = _listed(audience.to) or "undisclosed-recipients:;"
+    for name, people in (("Cc", audience.cc), ("Reply-To", mailboxes(email.reply_to))):
+        if people:
+            message[name] = _listed(people)
+    message["Subject"] = _subject(letter.subject)
+    message["Date"] = formatdate(localtime=True)
+    message["Message-ID"] = message_id = make_msgid(domain=sender.address.rpartition("@")[2])
+    # Keeps out-of-office replies away (RFC 3834).
+    message["Auto-Submitted"] = "auto-generated"
+    # Headers are folded above. Folding them again could split a name or an id.
+    content = message.as_bytes(policy=compat32.clone(linesep="\r\n", max_line_length=998))
+    return Envelope(
+        sender=sender.address, recipients=tuple(recipients), content=content, message_id=message_id
+    )
+
+
+def _listed(people: Sequence[Mailbox]) -> str:
+    return ",\n ".join(formataddr((person.name, person.address)) for person in people)
+
+
+def _subject(text: str) -> str:
+    line = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
+    if len(line) > MAX_SUBJECT:
+        line = line[: MAX_SUBJECT - 1] + "…"
+    if line.isascii() and "=?" not in line:
+        return line
+    return Header(line, "utf-8", header_name="Subject").encode(maxlinelen=76)
+
+
+def _body(letter: Letter) -> MIMEBase:
+    body: MIMEBase = MIMEText(letter.text, "plain", "utf-8")
+    if letter.html:
+        page: MIMEBase = MIMEText(letter.html, "html", "utf-8")
+        if letter.chart:
+            chart = MIMEImage(letter.chart, "png")
+            chart["Content-ID"] = f"<{CHART_ID}>"
+            chart.add_header("Content-Disposition", "inline", filename="chart.png")
+            page = MIMEMultipart("related", _subparts=[page, chart], type="text/html")
+        body = MIMEMultipart("alternative", _subparts=[body, page])
+    if letter.attachments:
+        body = MIMEMultipart("mixed", _subparts=[body, *map(_attached, letter.attachments)])
+    return body
+
+
+def _attached(attachment: Attachment) -> MIMEBase:
+    part = MIMEApplication(attachment.content)
+    part.replace_header("Content-Type", attachment.media_type)
+    part.add_header("Content-Disposition", "attachment", filename=attachment.name)
+    return part
