@@ -1,7 +1,103 @@
-"""The `run` command."""
+"""The `run` and `demo` commands."""
 
-from reportgen.cli.options import Commands
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reportgen.cli.options import (
+    Commands,
+    add_data_options,
+    add_output_options,
+    positive,
+    study_from,
+)
+from reportgen.cli.progress import showing_progress
+from reportgen.cli.send import mail
+from reportgen.errors import ReportgenError
+
+if TYPE_CHECKING:
+    from reportgen.runs import Published
+    from reportgen.study import Study
 
 
 def register(commands: Commands) -> None:
-    """Add the command."""
+    """Add the commands."""
+    about = "write the report of a bundled study"
+    demo = commands.add_parser("demo", help=about, description=about)
+    demo.add_argument(
+        "name", nargs="?", choices=["boston", "ames"], default="boston", help="by default boston"
+    )
+    demo.set_defaults(command=_demo, cluster=None, send=False, dry_run=False)
+
+    about = "write the report of a table or a study file"
+    run = commands.add_parser("run", help=about, description=about)
+    run.add_argument("source", metavar="SOURCE", help="a table, or a study's .toml file")
+    run.set_defaults(command=lambda options: _run(study_from(options, options.source), options))
+    add_data_options(run)
+
+    for parser in (demo, run):
+        add_output_options(parser)
+        parser.add_argument(
+            "--jobs", metavar="N", type=positive, help="cores to use; by default all"
+        )
+    run.add_argument("--cluster", metavar="ADDRESS", help="run the markets on this Dask cluster")
+    add = run.add_argument_group("mail").add_argument
+    add("--send", action="store_true", help="also mail the report")
+    add("--dry-run", action="store_true", help="write the mail as an .eml file, and send nothing")
+
+
+def _demo(options: argparse.Namespace) -> int:
+    from importlib.resources import files
+
+    from msgspec.structs import replace
+
+    study = study_from(options, Path(str(files("reportgen.data") / f"{options.name}.toml")))
+    # Without its file the study is at home in the current folder, and not in the package.
+    return _run(replace(study, file=None), options)
+
+
+def _run(study: "Study", options: argparse.Namespace) -> int:
+    from reportgen.runs import run_study, shortfall
+
+    mailing = options.send or options.dry_run
+    if mailing:
+        from reportgen.delivery.settings import check_mail
+
+        check_mail(study, dry_run=options.dry_run)
+    out = options.out.expanduser() if options.out else None
+    with showing_progress(quiet=options.quiet) as progress:
+        published = run_study(
+            study, out=out, jobs=options.jobs, cluster=options.cluster, progress=progress
+        )
+    fault = shortfall(published.production)
+    try:
+        # The mail must not depend on anybody reading the summary, as `head` does not.
+        _print_report(published)
+    finally:
+        if mailing and published.run:
+            try:
+                mail(study, published.run, reach="due", dry_run=options.dry_run)
+            except ReportgenError as error:
+                if fault is None:
+                    raise
+                print(f"error: {error}", file=sys.stderr)
+    if fault:
+        raise fault
+    return 0
+
+
+def _print_report(published: "Published") -> None:
+    from reportgen.render.templates import environment
+
+    own, *markets = editions = published.production.editions
+    for notice in dict.fromkeys(notice for edition in editions for notice in edition.notices):
+        print(f"note: {notice}", file=sys.stderr)
+    print(environment(own.results).get_template("summary.txt.j2").render().strip(), end="\n\n")
+    folder = published.folder
+    if folder.is_relative_to(Path.cwd()):
+        folder = folder.relative_to(Path.cwd())
+    for name in own.files:
+        print(folder / name)
+    for market in markets:
+        print(folder / market.folder)
