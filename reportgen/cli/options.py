@@ -39,8 +39,10 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--split-by", metavar="COLUMN", help="write one report for each value")
     add("--currency", metavar="CODE", help="such as USD; by default taken from the cells")
     add("--decimal", choices=[".", ","], metavar="MARK", help='the decimal mark: "." or ","')
+    add("--date-order", choices=["dmy", "mdy"], help="day or month first, where no date tells")
     add("--encoding", metavar="NAME", help="the text encoding; by default detected")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--query", metavar="SQL", help="the rows to read, where the source is a database URL")
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:

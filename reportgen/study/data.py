@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from reportgen.study.secrets import WithPassword
 from reportgen.study.section import Section
 
 
-class Data(Section, frozen=True, kw_only=True):
-    """The table to study."""
+class Data(WithPassword, frozen=True, kw_only=True):
+    """The table to study. The password, if any, is the database's."""
 
     source: str
     query: str | None = None
@@ -22,6 +23,7 @@ class Data(Section, frozen=True, kw_only=True):
     identify: tuple[str, ...] = ()
     currency: str | None = None
     decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
     encoding: str | None = None
     sheet: str | None = None
     nominal_share: Annotated[float, Meta(ge=0, lt=1)] = 0.01

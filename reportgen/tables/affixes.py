@@ -1,0 +1,199 @@
+"""What is written around a number: its sign, scale word, currency and unit."""
+
+import math
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+
+def _by_spelling(table: dict[str, str]) -> dict[str, str]:
+    return {spelling: key for key, spellings in table.items() for spelling in spellings.split()}
+
+
+_CODES = (
+    "USD EUR GBP CHF JPY CNY INR CAD AUD NZD SGD HKD TWD KRW BRL MXN ARS CLP COP PEN UYU RUB UAH "
+    "BYN KZT PLN CZK HUF RON BGN RSD HRK SEK NOK DKK ISK TRY ILS AED SAR QAR KWD BHD OMR JOD EGP MAD "
+    "TND ZAR NGN KES GHS PKR BDT LKR NPR IDR MYR THB VND PHP AZN GEL AMD UZS IRR"
+)
+CURRENCIES = {code.lower(): code for code in _CODES.split()} | _by_spelling(
+    {"USD": "us$ u$s u$d u$", "EUR": "€ euro euros евро", "GBP": "£", "CHF": "fr sfr"}
+    | {"JPY": "円 yen", "CNY": "rmb yuan", "INR": "₹", "CAD": "c$ ca$", "AUD": "a$ au$"}
+    | {"NZD": "nz$", "SGD": "s$", "HKD": "hk$", "TWD": "nt$", "KRW": "₩ 원", "BRL": "r$ reais"}
+    | {"MXN": "mx$", "RUB": "₽ руб рублей р", "UAH": "₴ грн", "KZT": "₸ тг", "PLN": "zł zl"}
+    | {"CZK": "kč", "RON": "lei", "BGN": "лв", "TRY": "₺ tl", "ILS": "₪", "NGN": "₦", "ZAR": "r"}
+    | {"IDR": "rp", "MYR": "rm", "THB": "฿ baht บาท", "VND": "₫ đ vnđ", "PHP": "₱", "BDT": "৳"}
+    | {"$": "$ dollars", "¥": "¥", "元": "元", "kr": "kr", "Rs": "rs", "Ft": "ft"}
+)
+# The currencies that a shared sign may stand for.
+SHARED_SIGNS = {
+    "$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP", "UYU"),
+    "¥": ("JPY", "CNY", "元"),
+    "元": ("CNY", "TWD"),
+    "kr": ("SEK", "NOK", "DKK", "ISK"),
+    "Rs": ("INR", "PKR", "LKR", "NPR"),
+    "Ft": ("HUF",),
+}
+_SCALES = _by_spelling(
+    {
+        "1e3": "k thousand thousands tsd tausend mila тыс тысяч тис tys tis bin ribu rb nghìn 千 천",
+        "1e4": "万 萬 만",
+        "1e5": "l lac lacs lakh lakhs",
+        "1e6": "m mm mn mi mio mill mln million millions millionen milioni millones millón milhões "
+        "milhão miljoen milj milyon млн миллион миллиона миллионов juta jt triệu tr 百万 ล้าน",
+        "1e7": "cr crore crores 千万",
+        "1e8": "亿 億 억",
+        "1e9": "b bn billion mrd mld milliard milliards miliar milyar млрд tỷ arab",
+        # A thousand in Spanish and Portuguese, a million in English and Czech.
+        "1": "mil",
+    }
+)
+# Each unit's quantity, and its size in that quantity's first unit.
+UNITS = {
+    "m²": ("area", 1.0),
+    "ft²": ("area", 0.09290304),
+    "yd²": ("area", 0.83612736),
+    "acres": ("area", 4046.8564224),
+    "ha": ("area", 10_000.0),
+    "km": ("length", 1000.0),
+    "mi": ("length", 1609.344),
+    "m": ("length", 1.0),
+    "ft": ("length", 0.3048),
+    "cm": ("length", 0.01),
+    "mm": ("length", 0.001),
+    "kW": ("power", 1.0),
+    "hp": ("power", 0.745699872),
+    "PS": ("power", 0.73549875),
+    "l": ("volume", 1.0),
+    "cc": ("volume", 0.001),
+    "kg": ("mass", 1.0),
+    "lb": ("mass", 0.45359237),
+    "years": ("time", 12.0),
+    "months": ("time", 1.0),
+}
+_UNIT_SPELLINGS = {unit.lower(): unit for unit in UNITS} | _by_spelling(
+    {"m²": "sqm sqmt sqmeter sqmeters squaremeters squaremetres qm mq kvm м² квм 平米 平方米 平"}
+    | {"ft²": "sqft sft sf sqfeet squarefeet", "yd²": "sqyd sqyds sqyrd sqyard sqyards"}
+    | {"acres": "acre ac", "ha": "hectare hectares", "km": "kms kilometers kilometres км 公里"}
+    | {"mi": "mile miles", "m": "м meters metres", "ft": "feet", "hp": "bhp", "PS": "cv ch лс"}
+    | {"l": "л litre litres liter liters", "cc": "ccm cm³", "lb": "lbs", "kg": "кг"}
+    | {"years": "year yr yrs", "months": "month"}
+)
+_PERIODS = {
+    "m²": r"m²|м²|sq\.? ?m|\bqm|psm|平",
+    "ft²": r"ft²|sq\.? ?f|psf|\bsf\b",
+    "week": r"week|\bwk\b|\bp[./]?w\b|/ ?w\b|woche|semaine|semana|周",
+    "month": r"month|\bmo\b|\bmth\b|\bp[./]?c?m\b|/ ?m\b|monat|mtl|mois|\bm[eê]s[e]?\b|maand|mnd|мес|月",
+    "year": r"year|\byr\b|annu|\bp[./]?a\b|jahr|\ban\b|\bañ?o\b|год|年",
+    "day": r"night|\bda(y|ily)\b|nacht|\btag\b|nuit|jour|noche|noite|\bd[ií]a\b|сут|天|晚",
+    "from": r"\+$|\b(from|starting|onwards|ab|desde|partir|vanaf|от|od)\b|起",
+}
+_LETTER = r"[^\W\d_\u3040-\ud7a3]"
+
+
+def _one_of(spellings: dict[str, str]) -> str:
+    """A pattern for whole words. Signs and Chinese characters need no space beside them."""
+    return "|".join(
+        (f"(?<!{_LETTER})" if re.match(_LETTER, word[0]) else "")
+        + re.escape(word)
+        + (f"(?!{_LETTER})" if re.match(_LETTER, word[-1]) else "")
+        for word in sorted(spellings, key=len, reverse=True)
+    )
+
+
+@lru_cache(maxsize=1)
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    return re.compile(_one_of(_SCALES)), re.compile(_one_of(CURRENCIES))
+
+
+_BOUND = re.compile(r"[<>≤≥]|\b(under|below|up to|less|more|bis|unter|до|hasta)\b|以[上下]")
+_ROUGHLY = re.compile(r"\b(approx\w*|about|around|ca|circa|c|env|etwa|около)\b|[~≈约]")
+
+
+@dataclass(frozen=True)
+class Affix:
+    """`factor` is the sign times the scale, and NaN where the cell is not one number."""
+
+    factor: float = 1.0
+    currency: str | None = None
+    # A unit of measure or, for money, what the amount is for: a month, a square metre.
+    unit: str | None = None
+    # Words that mean nothing known, such as "Zone" before the number or "k.k." after a price.
+    remark: str | None = None
+    # The scale word was "mil", and `factor` leaves it out.
+    mil: bool = False
+
+
+def currency_in(text: str) -> str | None:
+    """The currency that a text names, preferring a code to a sign that many share."""
+    found = [CURRENCIES[spelling] for spelling in _patterns()[1].findall(text.casefold())]
+    return min(found, key=lambda currency: currency in SHARED_SIGNS, default=None)
+
+
+def has_scale(text: str) -> bool:
+    """Whether a text speaks of thousands, millions and the like."""
+    return bool(_patterns()[0].search(text.casefold()) or re.search(r"000|\b[kKTM][A-Z]{3}", text))
+
+
+@lru_cache(maxsize=4096)
+def read_affix(before: str, after: str, *, money: bool) -> Affix:
+    """Interpret the text on both sides of a number. "M" is a million only in money."""
+    scales, currencies = _patterns()
+    before, after = before.casefold(), after.casefold()
+    after = re.sub(r"(?<=[mмtd])\^?([23])\b", lambda m: "²³"[int(m[1]) - 2], after)
+    # The second figure of "110 kW (150 PS)" says the first again.
+    after = re.sub(r"(?<=[^\s(])\s*\([^()]*\d[^()]*\)$", "", after)
+    after = re.sub(r"^[.,/:]-+|^(st|nd|rd|th)\b", "", after)
+    if re.search(r"\d", after) or _BOUND.search(f"{before} {after}"):
+        return Affix(math.nan)
+    negative = (
+        re.search(r"^\W*-|^[^-]{1,4}-$", before) or after == "-" or ("(" in before and ")" in after)
+    )
+    factor = -1.0 if negative else 1.0
+    if glued := re.match(r"\s*([ktm])(eur|usd|gbp|chf|sek|nok|dkk|kr|€)\b", f"{after} "):
+        after = f"{glued[1].replace('t', 'k')} {after[glued.end(1) :]}"
+    after = re.sub(r"^\s*t€", "k €", after).strip()
+    # These are currencies only in money: "R8" is a car, "12 ft" a length.
+    currency = currency_in(f"{before} {after}")
+    if not money and currency in ("Ft", "ZAR"):
+        currency = None
+    scale = scales.match(currencies.sub(" ", after).strip() if currency else after)
+    if scale and (money or currency or scale[0] in ("k", "тыс", "万", "萬", "tsd", "mil")):
+        factor *= float(_SCALES[scale[0]])
+        after = after.replace(scale[0], " ", 1)
+    else:
+        scale = None
+    mil = scale is not None and scale[0] == "mil"
+    if currency:
+        before, after = currencies.sub(" ", before), currencies.sub(" ", after)
+    before = _ROUGHLY.sub("", before)
+    if money or currency:
+        return _money(factor, currency, before, after.strip(), mil)
+    if re.search(rf"{_LETTER}[-_]?$|#", before) or "+" in after:
+        return Affix(math.nan)
+    unit = re.sub(r"[\s.,()*]+", "", after).strip("-")
+    unit = _UNIT_SPELLINGS.get(unit, after.strip(" .,()*-") if unit else "")
+    return Affix(factor * (1000 if mil else 1), None, unit or None, _letters(before))
+
+
+def _money(factor: float, currency: str | None, before: str, after: str, mil: bool) -> Affix:
+    text = f"{before} {after}".strip()
+    if "%" in text or re.search(rf"{_LETTER}[-_]?$|#", before):
+        return Affix(math.nan)
+    periods = [period for period, pattern in _PERIODS.items() if re.search(pattern, text)]
+    if not periods and (other := re.search(r"(?:^/|\bper |\bpro )\s*(\w+)", after)):
+        periods = [other[1]]
+    return Affix(
+        factor, currency, " ".join(periods) or None, None if periods else _letters(text), mil
+    )
+
+
+def _letters(text: str) -> str | None:
+    return " ".join(re.findall(r"[^\W\d_]+", text)) or None
+
+
+def conversion(unit: str | None, to: str | None) -> float | None:
+    """What to multiply by to go from one unit to another, if both measure the same thing."""
+    if unit in UNITS and to in UNITS and UNITS[unit][0] == UNITS[to][0]:
+        return UNITS[unit][1] / UNITS[to][1]
+    same = (unit or "").removesuffix("s") == (to or "").removesuffix("s")
+    return 1.0 if same else None

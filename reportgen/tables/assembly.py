@@ -1,0 +1,104 @@
+"""Make a `Table` from some of a surveyed table's rows."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from reportgen.errors import InputError
+from reportgen.results.data import Dropped, Excluded
+from reportgen.tables.cells import Floats, Indices
+from reportgen.tables.columns import Column
+from reportgen.tables.limits import MIN_ROWS
+from reportgen.tables.names import listed
+from reportgen.tables.prices import Selection, header_currency
+from reportgen.tables.survey import Survey
+from reportgen.tables.table import Table
+
+
+def assemble(survey: Survey, selection: Selection, *, market: bool = False) -> Table:
+    """The selected rows, without the columns that do not vary among them."""
+    asked, rows = survey.requests, selection.rows
+    prices, groups = survey.prices.values[rows], pd.factorize(survey.groups[rows])[0]
+    dropped = selection.dropped + (Counter() if market else survey.not_records)
+    _check_rows(survey, prices, int(groups.max(initial=-1)) + 1, dropped.total())
+    values: dict[str, Any] = {}
+    excluded = {item.name: item for item in survey.excluded}
+    for column in survey.features:
+        reason = "split" if market and column.name == asked.split_by else _unvarying(column, rows)
+        if reason:
+            excluded[column.name] = Excluded(name=column.name, reason=reason)
+        else:
+            values[column.name] = (
+                column.categories(rows) if column.labelled else column.numbers(rows)
+            )
+    if not values:
+        raise InputError(
+            f"{survey.source.name} has no column to estimate the price from."
+            + (f" Left out: {listed(list(excluded))}." if excluded else "")
+            + " Name the columns to use with --features."
+        )
+    features = [column for column in survey.features if column.name in values]
+    date_column = dates = None
+    if survey.sale_dates and np.isfinite(days := survey.sale_dates.days[rows]).any():
+        date_column, dates = survey.sale_dates.columns[0], days
+    coordinates = survey.coordinates
+    return Table(
+        source=survey.source,
+        target=asked.target,
+        prices=prices,
+        features=pd.DataFrame(values, copy=False),
+        kinds={column.name: column.kind for column in features},
+        rows_read=len(rows) + dropped.total(),
+        groups=groups,
+        dropped=tuple(Dropped(reason=reason, count=count) for reason, count in dropped.items()),
+        excluded=tuple(excluded[name] for name in survey.names if name in excluded),
+        currency=selection.currency or header_currency(asked.target),
+        units={c.name: c.measure.unit for c in features if c.measure and c.measure.unit},
+        date_column=date_column,
+        dates=dates,
+        coordinates=coordinates if coordinates and values.keys() >= set(coordinates) else None,
+        kept_leaks=tuple(leak for leak in survey.kept_leaks if leak.name in values),
+        estimates=None if survey.estimates is None else survey.estimates[rows],
+        identifiers=_identifiers(survey, rows),
+        labels=asked.labels,
+        expects=asked.expects,
+    )
+
+
+def _check_rows(survey: Survey, prices: Floats, distinct: int, dropped: int) -> None:
+    target = survey.requests.target
+    if distinct < MIN_ROWS:
+        notes = [f"{len(prices) - distinct:,} more are repeats"] if len(prices) > distinct else []
+        notes += [f'{dropped:,} have no usable "{target}"'] if dropped else []
+        raise InputError(
+            f"{survey.source.name} has {distinct} distinct usable row{'s' * (distinct != 1)}"
+            + (f" ({'; '.join(notes)})" if notes else "")
+            + f". A model needs at least {MIN_ROWS}."
+        )
+    if prices.min() == prices.max():
+        raise InputError(
+            f'"{target}" is {prices[0]:,.15g} in every usable row, so there is nothing to '
+            "estimate. Check --target."
+        )
+
+
+def _unvarying(column: Column, rows: Indices) -> str | None:
+    # The first rows nearly always settle it.
+    for chosen in (rows[:200], rows):
+        values = column.numbers(chosen)
+        values = values[values >= 0 if column.labelled else np.isfinite(values)]
+        if len(values) and values.min() < values.max():
+            return None
+    return "constant" if len(values) else "empty"
+
+
+def _identifiers(survey: Survey, rows: Indices) -> pd.DataFrame | None:
+    columns = {}
+    for cells in survey.identifiers:
+        codes = cells.codes[rows]
+        text = cells.text.take(pa.array(codes, mask=codes < 0)).fill_null("")
+        columns[cells.name] = pd.array(text, dtype="str")
+    return pd.DataFrame(columns) if columns else None

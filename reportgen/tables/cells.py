@@ -1,0 +1,224 @@
+"""A table before its types are known. Each distinct cell is held, and later parsed, once."""
+
+import hashlib
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from reportgen.results.data import Source
+
+Floats: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+Indices: TypeAlias = NDArray[np.signedinteger[Any]]
+
+_PADDING = " \t\r\n\x00\x1a\xa0\u2007\u202f\u3000\u200b\ufeff"
+# What programs write for an empty cell. "NA" and "None" are also real categories.
+BLANK = r"(?i)^(nan|nat|null|<na>|n/a|\\N|\?+|[-–—.]+|#[A-Z/0]+[!?]|#N/A|#NV)$"
+MISSING = BLANK + (
+    r"|^(na|n\.a\.?|n\.?d\.?|k\.? ?a\.?|none|nil|unknown|missing|tb[acd]|not (available|known)"
+    r"|[-+]?inf(inity)?|unbekannt|нет данных|未知|暂无(数据)?)$"
+)
+# Enough cells to tell what a column holds.
+SAMPLE = 500
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column. `codes` index the `distinct` values, and are -1 where the cell is empty."""
+
+    name: str
+    codes: Indices
+    distinct: pa.Array
+    # For each distinct value, the number that the container stored, or NaN for text.
+    stored: Floats | None = None
+    # The numbers were text whose decimal mark could only be a point.
+    pointed: bool = False
+
+    @cached_property
+    def text(self) -> pa.Array:
+        """The distinct values as text."""
+        return self.distinct.cast(pa.large_string())
+
+    @cached_property
+    def counts(self) -> Indices:
+        """How many rows hold each distinct value."""
+        return np.bincount(self.codes + 1, minlength=len(self.distinct) + 1)[1:]
+
+    @property
+    def all_numbers(self) -> bool:
+        """Whether the column holds no text at all."""
+        return not pa.types.is_large_string(self.distinct.type)
+
+    def matching(self, pattern: str) -> Mask:
+        """Which distinct values match."""
+        return matches(self.text, pattern)
+
+    def share(self, chosen: Mask) -> float:
+        """The part of the filled rows that hold one of the chosen distinct values."""
+        return float(self.counts[chosen].sum() / max(1, self.counts.sum()))
+
+    def spread(self, values: NDArray[Any], empty: object) -> NDArray[Any]:
+        """One value for each row, from one for each distinct value."""
+        rows: NDArray[Any] = np.append(values, np.array([empty], values.dtype))[self.codes]
+        return rows
+
+    def take(self, rows: Indices | Mask | slice) -> "Cells":
+        """These rows alone, with no distinct value left unused."""
+        codes = self.codes[rows]
+        used = np.zeros(len(self.distinct) + 1, bool)
+        used[codes] = True
+        used = used[:-1]
+        if used.all():
+            return replace(self, codes=codes)
+        renumbered = np.append(np.cumsum(used) - 1, -1).astype(np.int32)
+        stored = None if self.stored is None else self.stored[used]
+        return replace(
+            self, codes=renumbered[codes], distinct=self.distinct.filter(used), stored=stored
+        )
+
+    def sample(self) -> "Cells":
+        """A few filled rows from all over the column, or all of it if that is as quick."""
+        if len(self.distinct) <= SAMPLE:
+            return self
+        filled = np.flatnonzero(self.codes >= 0)
+        return self.take(filled[:: len(filled) // SAMPLE])
+
+    def example(self, chosen: Mask) -> str:
+        """The first of the chosen distinct values."""
+        return str(self.text[int(chosen.argmax())])
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every column of a table, with the rows that could not be lined up with the header."""
+
+    source: Source
+    columns: list[Cells]
+    ragged: list[str] = field(default_factory=list)
+    # The rows that ended early and were filled up with gaps.
+    short: Sequence[int] = ()
+
+    @property
+    def names(self) -> list[str]:
+        """The columns' names."""
+        return [cells.name for cells in self.columns]
+
+
+def matches(text: pa.Array, pattern: str) -> Mask:
+    """Which strings hold the pattern."""
+    return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False), dtype=bool)
+
+
+def encode(values: pa.Array | pa.ChunkedArray) -> tuple[Indices, pa.Array]:
+    """Split values into codes, -1 for null, and the distinct values in order of appearance."""
+    if isinstance(values, pa.ChunkedArray):
+        values = values.combine_chunks()
+    encoded = values.dictionary_encode()
+    return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
+
+
+def plain_text(text: pa.Array) -> pa.Array:
+    """Text with the full-width forms, special spaces and digits of other scripts made ASCII."""
+    if pc.all(pc.string_is_ascii(text)).as_py() is not False:
+        return text
+    normal = [unicodedata.normalize("NFKC", cell).translate(_ASCII) for cell in text.to_pylist()]
+    return pa.array(normal, pa.large_string())
+
+
+_ASCII = {
+    zero + digit: 48 + digit for zero in (0x660, 0x6F0, 0x966, 0x9E6, 0xE50) for digit in range(10)
+}
+_ASCII |= dict(zip(map(ord, "−–—’‘٫٬"), map(ord, "---''.,"), strict=True))
+
+
+def from_text(name: str, text: pa.Array | pa.ChunkedArray) -> Cells:
+    """A column of strings, without their padding."""
+    text = text.cast(pa.large_string())
+    # Hashing a million different decimals as text takes several times as long as reading them.
+    if len(text) > 20 * SAMPLE and matches(text[:SAMPLE], r"^-?\d+\.(\d\d?|\d{4,})$").mean() > 0.5:
+        try:
+            numbers = pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64())
+        except pa.ArrowInvalid:
+            pass
+        else:
+            return replace(from_arrow(name, numbers), pointed=True)
+    codes, distinct = encode(text)
+    trimmed = pc.utf8_trim(distinct, _PADDING)
+    if trimmed.equals(distinct) and not pc.any(pc.equal(distinct, "")).as_py():
+        return Cells(name, codes, distinct)
+    merged, distinct = encode(pc.if_else(pc.equal(trimmed, ""), None, trimmed))
+    return Cells(name, np.append(merged, np.int32(-1))[codes], distinct)
+
+
+def from_arrow(name: str, values: pa.Array | pa.ChunkedArray) -> Cells:
+    """A column of any one type. Stored numbers never pass through a locale."""
+    kind = values.type
+    if pa.types.is_dictionary(kind):
+        return from_arrow(name, values.cast(kind.value_type))
+    if pa.types.is_decimal(kind) or kind in (pa.float16(), pa.float32()):
+        # By way of text, 75.4 stays 75.4 and does not become 75.40000153.
+        return from_arrow(name, values.cast(pa.large_string()).cast(pa.float64()))
+    if pa.types.is_floating(kind):
+        values = pc.if_else(pc.is_finite(values), values, None)
+    if pa.types.is_floating(kind) or pa.types.is_integer(kind):
+        codes, distinct = encode(values)
+        return Cells(name, codes, distinct, np.asarray(distinct, dtype=np.float64))
+    try:
+        return from_text(name, values)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return from_objects(name, values.to_pylist())
+
+
+def from_objects(name: str, values: Sequence[object]) -> Cells:
+    """A column of Python values of any mix of types, as in a workbook."""
+    objects = np.fromiter(values, object, len(values))
+    try:
+        codes, distinct = pd.factorize(objects)
+    except TypeError:
+        return from_objects(name, [v if pd.api.types.is_scalar(v) else str(v) for v in values])
+    if pd.api.types.infer_dtype(distinct) == "floating":
+        cells = from_arrow(name, pa.array(distinct, pa.float64()))
+        return replace(cells, codes=np.append(cells.codes, np.int32(-1))[codes])
+    numbers = np.array([_stored_number(value) for value in distinct], dtype=np.float64)
+    text = pa.array([as_text(value) for value in distinct], pa.large_string())
+    trimmed = pc.utf8_trim(text, _PADDING)
+    merged, text = encode(pc.if_else(pc.equal(trimmed, ""), None, trimmed))
+    stored = np.full(len(text) + 1, np.nan)
+    known = np.isfinite(numbers)
+    stored[merged[known]] = numbers[known]
+    codes = np.append(merged, np.int32(-1))[codes]
+    return Cells(name, codes, text, stored[:-1] if known.any() else None)
+
+
+def as_text(value: object) -> str:
+    """A stored value as a person would type it."""
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return "" if value is None else str(value).encode(errors="replace").decode()
+
+
+def _stored_number(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float | Decimal | np.number):
+        return np.nan
+    return float(str(value))
+
+
+def fingerprint(columns: Sequence[Cells]) -> str:
+    """The SHA-256 of a table that is no file."""
+    digest = hashlib.sha256()
+    for cells in columns:
+        digest.update(cells.name.encode() + b"\0" + cells.codes.astype("<i4").tobytes())
+        if cells.all_numbers:
+            digest.update(np.asarray(cells.distinct, dtype="<f8").tobytes())
+        else:
+            digest.update("\0".join(cells.text.to_pylist()).encode())
+    return digest.hexdigest()

@@ -1,0 +1,182 @@
+"""Read the rows to price as the table's own columns. What cannot be read is an error, not a gap."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from reportgen.errors import InputError, did_you_mean
+from reportgen.study.data import Data
+from reportgen.tables import headings
+from reportgen.tables.amounts import feature_mark, read_amounts
+from reportgen.tables.categories import read_answers, read_labels
+from reportgen.tables.cells import MISSING, Cells, Floats, Grid, Indices
+from reportgen.tables.columns import Column
+from reportgen.tables.conventions import Conventions, find_conventions
+from reportgen.tables.dates import dates_from_numbers, read_dates
+from reportgen.tables.names import listed, match_columns, quoted, tidy
+from reportgen.tables.numerals import read_numerals
+from reportgen.tables.records import fill_counts, ragged_error
+from reportgen.tables.survey import Survey
+from reportgen.tables.table import Clients, Table
+
+
+@dataclass(frozen=True)
+class ClientRows:
+    """Every client, with the columns that the file has in the table's types."""
+
+    source: str
+    names: list[str]
+    columns: dict[str, Column]
+    unused: list[str]
+    markets: Column | None
+
+
+def type_clients(grid: Grid, survey: Survey, data: Data) -> ClientRows:
+    """Read each client column as the table's column of the same name."""
+    source = grid.source.name
+    if grid.ragged:
+        raise ragged_error(grid)
+    filled = fill_counts(grid.columns) > 0 if grid.columns else np.zeros(0, bool)
+    if not filled.any():
+        raise InputError(f"{source} has no rows to price.")
+    given = {cells.name: cells.take(filled) for cells in grid.columns}
+    conventions = find_conventions(list(given.values()), data)
+    header = list(given)
+
+    def find(name: str) -> Cells | None:
+        found = match_columns(name, header)
+        if len(found) > 1:
+            raise InputError(
+                f'{source} has {listed(found)}, and either could be "{name}". Keep one.'
+            )
+        return given[found[0]] if found else None
+
+    labels = find("name")
+    texts = (
+        labels.spread(np.array(labels.text.to_pylist(), object), "")
+        if labels
+        else [""] * filled.sum()
+    )
+    names = [tidy(text) or f"Client {number}" for number, text in enumerate(texts, 1)]
+    pairs = [(column, cells) for column in survey.features if (cells := find(column.name))]
+    markets = None
+    if survey.markets and (cells := find(survey.markets.name)):
+        markets = _as_labels(cells, survey.markets)
+    return ClientRows(
+        source,
+        names,
+        {like.name: _as_typed(cells, like, conventions, source, names) for like, cells in pairs},
+        [name for name in header if not match_columns(name, survey.names)],
+        markets,
+    )
+
+
+def with_clients(table: Table, clients: ClientRows, rows: Indices, survey: Survey) -> Table:
+    """The table with these clients. One without a date is priced as of the table's latest."""
+    dated = survey.sale_dates.columns if survey.sale_dates and table.dates is not None else ()
+    absent = [name for name in table.kinds if name not in clients.columns and name not in dated]
+    if absent:
+        hint = did_you_mean(absent[0], clients.unused)
+        raise InputError(
+            f"{clients.source} has no column {listed(absent)}, which the prices depend on.{hint} "
+            "Add what is missing, with empty cells where you do not know, "
+            "or leave it out of the study with --exclude or --features."
+        )
+    features = {}
+    for name, kind in table.kinds.items():
+        column, labelled = clients.columns.get(name), kind in ("category", "place")
+        if column is not None:
+            features[name] = column.categories(rows) if labelled else column.numbers(rows)
+        elif labelled:
+            features[name] = pd.Categorical(
+                [None] * len(rows), categories=pd.Index([], dtype="str")
+            )
+        else:
+            features[name] = np.full(len(rows), np.nan)
+    frame = pd.DataFrame(features)
+    dated = tuple(name for name in dated if name in features)
+    if (
+        dated
+        and table.dates is not None
+        and (undated := frame[list(dated)].isna().all(axis=1)).any()
+    ):
+        latest = int(np.nanargmax(table.dates))
+        for name in dated:
+            values = frame[name].astype(object).mask(undated, table.features[name].iloc[latest])
+            numeric = table.kinds[name] not in ("category", "place")
+            frame[name] = (
+                values.astype(float) if numeric else values.astype("str").astype("category")
+            )
+    names = tuple(clients.names[row] for row in rows.tolist())
+    return replace(table, clients=Clients(names=names, features=frame))
+
+
+def _as_labels(cells: Cells, like: Column) -> Column:
+    postcode = headings.POSTCODE.within(like.name)
+    positions, labels = read_labels(cells, postcode=postcode, known=like.labels.tolist())
+    return replace(
+        like, codes=cells.codes, lookup=np.append(positions, np.int32(-1)), labels=labels
+    )
+
+
+def _as_typed(
+    cells: Cells, like: Column, conventions: Conventions, source: str, names: list[str]
+) -> Column:
+    if like.labelled:
+        return _as_labels(cells, like)
+    if like.kind == "date":
+        values, wanted = _days(cells, like, conventions, source), "a date"
+    elif like.kind == "flag" or like.measure is None:
+        values, wanted = read_answers(cells), "yes or no"
+        if like.measure is not None:
+            # The table may have had only 0 and 1 in a column that counts.
+            values = np.where(np.isnan(values), _amounts(cells, like, conventions), values)
+    else:
+        values = _amounts(cells, like, conventions)
+        wanted = (
+            f"one number in {like.measure.unit}"
+            if like.measure.unit
+            else "one number like the table's"
+        )
+    unread = np.isnan(values) & ~cells.matching(MISSING)
+    for index in np.flatnonzero(unread).tolist():
+        if (text := str(cells.text[index])).casefold() not in like.gap_words:
+            row = int((cells.codes == index).argmax())
+            raise InputError(
+                f'{source}: {quoted(text)} under "{cells.name}", for {names[row]}, is not {wanted}. '
+                "Correct the cell or empty it."
+            )
+    return replace(like, codes=cells.codes, lookup=np.append(values, like.lookup[-1]))
+
+
+def _amounts(cells: Cells, like: Column, conventions: Conventions) -> Floats:
+    assert like.measure is not None
+    numerals, measure = read_numerals(cells), like.measure
+    told = numerals.proven_mark or conventions.told_mark
+    mark = feature_mark(numerals, told=told, of_file=conventions.mark or like.mark)
+    values = read_amounts(numerals, mark, measure)
+    if told is None and numerals.doubtful.any():
+        # A few rows prove little, but the table shows whether "1.200" is near 1 or near 1,200.
+        other = read_amounts(numerals, "," if mark == "." else ".", measure)
+        fits = [
+            ((v >= measure.low) & (v <= measure.high))[numerals.doubtful].sum()
+            for v in (values, other)
+        ]
+        if fits[1] > fits[0]:
+            return other
+    return values
+
+
+def _days(cells: Cells, like: Column, conventions: Conventions, source: str) -> Floats:
+    dates = read_dates(cells)
+    order = conventions.order_of(dates) or like.order
+    if order is None and dates.doubtful:
+        example = cells.example(np.abs(dates.day_first - dates.month_first) > 0)
+        raise InputError(
+            f'{source}: {quoted(example)} under "{cells.name}" may have the day or the month first. '
+            "Use --date-order dmy or mdy, or write dates as 2024-01-31."
+        )
+    days, numerals = dates.values(order), read_numerals(cells)
+    bare = np.array([pair == ("", "") for pair in numerals.affixes])[numerals.affix_of]
+    return np.where(np.isnan(days) & bare, dates_from_numbers(numerals.values(".")), days)

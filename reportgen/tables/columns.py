@@ -1,0 +1,165 @@
+"""Give a column its type: number, flag, date, category or place."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from reportgen.results.data import Kind
+from reportgen.tables import headings
+from reportgen.tables.amounts import Measure, feature_mark, find_measure, read_amounts
+from reportgen.tables.categories import holds_answers, read_answers, read_labels
+from reportgen.tables.cells import MISSING, Cells, Floats, Indices
+from reportgen.tables.conventions import Conventions
+from reportgen.tables.dates import MIN_DATES, Order, dates_from_numbers
+from reportgen.tables.numerals import Mark, Numerals
+
+# Up to this many distinct values, a column loses nothing by being a category.
+FEW_VALUES = 30
+
+
+@dataclass(frozen=True)
+class Column:
+    """A typed column, and how its cells were written, so that clients are read alike."""
+
+    name: str
+    kind: Kind
+    codes: Indices
+    # By code: the number, or the position in `labels`. The last entry is for empty cells.
+    lookup: Floats | Indices
+    labels: NDArray[np.object_] = field(default_factory=lambda: np.empty(0, object))
+    measure: Measure | None = None
+    mark: Mark | None = None
+    order: Order | None = None
+    # The words that stood where a number or a date was missing.
+    gap_words: frozenset[str] = frozenset()
+
+    @property
+    def labelled(self) -> bool:
+        """Whether the column holds labels and not numbers."""
+        return self.kind in ("category", "place")
+
+    def numbers(self, rows: Indices | slice = slice(None)) -> Floats:
+        """These rows as numbers, with NaN for a gap."""
+        return np.asarray(self.lookup[self.codes[rows]], np.float64)
+
+    def categories(self, rows: Indices | slice = slice(None)) -> "pd.Categorical[str]":
+        """These rows as a categorical with none but their own labels."""
+        positions = np.asarray(self.lookup[self.codes[rows]], np.int32)
+        used = np.sort(pd.unique(positions))
+        used = used[used >= 0]
+        codes = np.where(positions < 0, -1, np.searchsorted(used, positions))
+        kind = pd.CategoricalDtype(pd.Index(self.labels[used], dtype="str"))
+        return pd.Categorical.from_codes(codes, dtype=kind, validate=False)
+
+
+def valued_column(cells: Cells, conventions: Conventions) -> Column | None:
+    """The column as flags, dates or numbers, or None if it holds labels."""
+    name = cells.name
+    if holds_answers(cells):
+        answers = read_answers(cells)
+        # Where only the yeses are written down, an empty cell is a no.
+        empty = np.nan if (answers == 0).any() else 0.0
+        return Column(name, "flag", cells.codes, np.append(answers, empty))
+    if dates := conventions.dates.get(name):
+        order = conventions.order_of(dates)
+        days = dates.values(order)
+        gaps = _gap_words(cells, days)
+        return Column(
+            name, "date", cells.codes, np.append(days, np.nan), order=order, gap_words=gaps
+        )
+    numerals = conventions.numerals.get(name)
+    if numerals is None or _named_as_labels(name):
+        return None
+    return number_column(numerals, conventions)
+
+
+def number_column(numerals: Numerals, conventions: Conventions) -> Column | None:
+    """The column as numbers, or None if too few of its cells are numbers of one unit."""
+    cells, name = numerals.cells, numerals.cells.name
+    mark = feature_mark(numerals, told=conventions.told_mark, of_file=conventions.mark)
+    measure = find_measure(numerals, mark, money=_is_money(numerals))
+    if measure is None:
+        return None
+    values = read_amounts(numerals, mark, measure)
+    if not _mostly_numbers(cells, values, measure):
+        return None
+    kind: Kind = "numeric"
+    known = np.isfinite(values)
+    if _named_as_date(name) and not measure.unit:
+        days = dates_from_numbers(values)
+        if cells.share(np.isfinite(days)) >= MIN_DATES * cells.share(known & (values != 0)) > 0:
+            kind, values = "date", days
+    if kind == "numeric" and not measure.unit and np.isin(values[known], (0, 1)).all():
+        kind = "flag"
+    lookup, gaps = np.append(values, np.nan), _gap_words(cells, values)
+    return Column(name, kind, cells.codes, lookup, measure=measure, mark=mark, gap_words=gaps)
+
+
+def label_column(cells: Cells) -> Column:
+    """The column as categories, or as places if its name says so."""
+    name = cells.name
+    positions, labels = read_labels(cells, postcode=headings.POSTCODE.within(name))
+    kind: Kind = "place" if is_place(name) else "category"
+    return Column(name, kind, cells.codes, np.append(positions, np.int32(-1)), labels)
+
+
+def is_place(name: str) -> bool:
+    """Whether labels under this name are postcodes or named areas."""
+    named = headings.AREA_NAME.within(name) or headings.ADDRESS.within(name)
+    # Ames's "Street" is the paving, so a street is a place only with more to its name.
+    named = named and name.casefold() != "street"
+    return (named or headings.LOCATION.covers(name)) and not headings.NOT_PLACE.within(name)
+
+
+def _named_as_labels(name: str) -> bool:
+    if headings.NOT_PLACE.within(name) or headings.YEAR.within(name):
+        return False
+    return (
+        headings.POSTCODE.within(name)
+        or headings.AREA_CODE.covers(name)
+        or headings.CODE.within(name)
+        or headings.MODEL.covers(name)
+    )
+
+
+def _named_as_date(name: str) -> bool:
+    when = headings.DATE.within(name) or headings.EVENT.covers(name)
+    return when and not headings.MONEY.within(name)
+
+
+def _is_money(numerals: Numerals) -> bool:
+    name = numerals.cells.name
+    return headings.MONEY.within(name) and not any("%" in after for _, after in numerals.affixes)
+
+
+def _mostly_numbers(cells: Cells, values: Floats, measure: Measure) -> bool:
+    known = np.isfinite(values)
+    if cells.all_numbers:
+        return bool(known.any())
+    read = cells.share(known)
+    few = known.sum() <= FEW_VALUES
+    # "Zone 3" is a label, and so is "020": no amount is written with zeros in front.
+    if not read or (few and measure.affix.remark and not measure.affix.currency):
+        return False
+    padded = cells.matching(r"^0\d\d+$")
+    if few and padded.any() and not cells.matching(r"^\d\d?$").any():
+        return False
+    if known.all():
+        return True
+    other = ~known & ~cells.matching(MISSING)
+    numbered = other & cells.matching(r"\p{Nd}")
+    worded = other & ~numbered
+    if few:
+        # With so few values, "Studio" and "5+" are worth more as labels than as gaps.
+        return cells.share(numbered) <= 0.02 * read and cells.share(worded) <= 0.1 * read
+    stand_ins = worded.sum() <= 5 or cells.share(worded) <= 0.1 * read
+    return bool(stand_ins) and cells.share(numbered) <= 0.25 * read
+
+
+def _gap_words(cells: Cells, values: Floats) -> frozenset[str]:
+    if cells.all_numbers or np.isfinite(values).all():
+        return frozenset()
+    gaps = cells.text.filter(np.isnan(values) & ~cells.matching(r"\p{Nd}"))
+    return frozenset(text.casefold() for text in gaps.to_pylist())

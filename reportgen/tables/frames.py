@@ -1,0 +1,115 @@
+"""Tables that know their own types: DataFrames, Parquet and JSON."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+import pandas as pd
+import pyarrow as pa
+
+from reportgen.errors import InputError
+from reportgen.results.data import Source
+from reportgen.tables.cells import Cells, Grid, fingerprint, from_arrow, from_objects
+from reportgen.tables.limits import check_bytes, check_shape
+from reportgen.tables.names import unique_names
+
+
+def read_frame(frame: pd.DataFrame, name: str) -> Grid:
+    """Read a DataFrame, which stays as it is. An index counts as a column if it has a name."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"{name} must be a pandas DataFrame, not {type(frame).__name__}.")
+    check_shape(name, rows=len(frame), columns=frame.shape[1])
+    levels = [
+        (level, frame.index.get_level_values(position))
+        for position, level in enumerate(frame.index.names)
+        if level is not None and level not in frame.columns
+    ]
+    pairs = [*levels, *frame.items()]
+    names = unique_names(
+        " ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key, _ in pairs
+    )
+    columns = []
+    for label, (_, values) in zip(names, pairs, strict=True):
+        try:
+            array = pa.array(values, from_pandas=True)
+        except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+            array = None
+        if array is None or isinstance(array.type, pa.BaseExtensionType):
+            columns.append(from_objects(label, values.tolist()))
+        else:
+            columns.append(from_arrow(label, array))
+    return Grid(Source(name=name, sha256=fingerprint(columns)), columns)
+
+
+def read_parquet(raw: bytes, source: Source) -> Grid:
+    """Read a Parquet file, one column at a time."""
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        file = ParquetFile(pa.BufferReader(raw))
+        facts = file.metadata
+        check_shape(source.name, rows=facts.num_rows, columns=facts.num_columns)
+        groups = range(facts.num_row_groups)
+        check_bytes(source.name, sum(facts.row_group(i).total_byte_size for i in groups))
+        return Grid(source, _from_table(file.read()))
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise InputError(f"{source.name} cannot be read as Parquet: {error}") from None
+
+
+def read_json(text: bytes, source: Source) -> Grid:
+    """Read JSON Lines, or one JSON list of records. Nested keys become `outer.inner`."""
+    import pyarrow.json
+
+    try:
+        table = pyarrow.json.read_json(pa.BufferReader(text))
+    except pa.ArrowException:
+        # Arrow takes neither a list of records nor a key whose values differ in type.
+        table = None
+    if table is not None and table.num_rows > 1:
+        check_shape(source.name, rows=table.num_rows, columns=table.num_columns)
+        return Grid(source, _from_table(table))
+    records = [dict(_flattened(record)) for record in _records(text, source.name)]
+    keys = list({key: None for record in records for key in record})
+    check_shape(source.name, rows=len(records), columns=len(keys))
+    columns = [
+        from_objects(name, [record.get(key) for record in records])
+        for name, key in zip(unique_names(keys), keys, strict=True)
+    ]
+    return Grid(source, columns)
+
+
+def _from_table(table: pa.Table) -> list[Cells]:
+    while any(pa.types.is_struct(kind) for kind in table.schema.types):
+        table = table.flatten()
+    names = unique_names(table.column_names)
+    return [from_arrow(*pair) for pair in zip(names, table.columns, strict=True)]
+
+
+def _records(text: bytes, name: str) -> list[dict[str, Any]]:
+    import json
+
+    try:
+        try:
+            found = msgspec.json.Decoder().decode_lines(text)
+        except msgspec.DecodeError:
+            # Python programs write NaN, which only Python's own reader takes.
+            lines = [text] if text.lstrip().startswith(b"[") else text.splitlines()
+            found = [json.loads(line) for line in lines if line.strip()]
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON Lines: {error}.") from None
+    if len(found) == 1:
+        # A download often wraps its records, as in {"count": 2, "results": [...]}.
+        parts = found[0].values() if isinstance(found[0], dict) else found
+        lists = [p for p in parts if isinstance(p, list) and p and isinstance(p[0], dict)]
+        found = max(lists, key=len, default=found)
+    if not all(isinstance(record, dict) for record in found):
+        raise InputError(f'{name} must hold one JSON object for each row, as in {{"price": 100}}.')
+    return found
+
+
+def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value

@@ -1,0 +1,151 @@
+"""What a column's name says about it, in the languages of the large property and car markets."""
+
+import re
+
+from reportgen.tables.names import words
+
+
+class Heading:
+    """Words to look for in a name. Each is a pattern; `_` stands for an optional space."""
+
+    def __init__(self, terms: str) -> None:
+        self._terms = [term.replace("_", " ?") for term in terms.split()]
+
+    def within(self, name: str) -> bool:
+        """Whether the name holds one of the words."""
+        # Chinese, Japanese and Korean names have no spaces to find words by.
+        if not hasattr(self, "_within"):
+            edge = r"(?:\b|(?<=[\u3040-\ud7a3])|(?=[\u3040-\ud7a3]))"
+            self._within = re.compile(f"{edge}(?:{'|'.join(self._terms)}){edge}")
+        return self._within.search(words(name)) is not None
+
+    def covers(self, name: str) -> bool:
+        """Whether the name is one of the words and nothing else."""
+        if not hasattr(self, "_covers"):
+            self._covers = re.compile("|".join(self._terms))
+        return self._covers.fullmatch(words(name)) is not None
+
+
+_PRICE = (
+    r"\w*prices? \w*preis \w*prijs \w*pris prix precio preco prezzo pret cena hinta fiyat\w* harga "
+    r"rent \w*miete loyer alquiler aluguel affitto huur czynsz valeur_fonciere valor "
+    r"цена стоимость ціна 价格 總價 总价 售价 成交价 租金 房价 價格 価格 賃料 家賃 가격 거래금액"
+)
+_AREA_UNIT = r"m2 sqm sq_m sq_f(?:ee|oo)?t sf ft2 square_(?:f\w+|met\w+) qm mq м2 acre area"
+PRICE = Heading(_PRICE)
+MONEY = Heading(
+    f"{_PRICE} amount cost fees? tax(?:es)? value total deposit revenue commission duty payment "
+    r"mortgage loan income insurance msrp \w*kosten \w*steuer provision iptu condominio"
+)
+PER_AREA = Heading(
+    rf"(?:per|pro|par|por|al|au|za|за)_(?:{_AREA_UNIT}|кв\w*|met\w+) "
+    rf"(?:price|preis|prix|precio|preco|prezzo|cena|rent|miete|цена)_(?:{_AREA_UNIT}) "
+    r"ppsf ppsqft ppsm psf psm (?:quadratmeter|qm_|m2_)preis 单价 單價 単価"
+)
+# A figure worked out from the price, where two columns give the price away together.
+DERIVED = Heading(r"per ratio diff\w* discount premium change gain profit residual error margin")
+# A price that is not this row's own, or is known beforehand.
+OTHER_PRICE = Heading(
+    r"avg average mean median local market neighbou?rhood district zip\w* region\w* index "
+    r"prev\w* prior last original new est\w* assess\w* apprais\w* neupreis 均价"
+)
+ABOUT_PRICE = Heading(
+    r"type unit currency period range band class category tier label rating date id code log "
+    r"frequency qualifier trend change drop reduced is has per"
+)
+SIZE = Heading(
+    rf"{_AREA_UNIT} size \w*flache wfl surface superficie living carat weight площадь 面积 面積"
+)
+_CURRENCY = "currency ccy wahrung devise moneda moeda valuta waluta валюта 币种 货币"
+CURRENCY = Heading(_CURRENCY)
+PRICE_TERMS = Heading(
+    rf"(?:(?:price|sale|rent|listing)_)?(?:{'|'.join(_CURRENCY.split())})(?:_(?:code|id|symbol))? "
+    r"(?:price|rent|rental)_(?:units?|period|frequency|interval|scale)"
+)
+
+INDEX = Heading(
+    r"column_\d+ unnamed(?:_\d+)* index(?:_level_\d+)? level_0 idx row(?:_(?:n\w*|id))? rownames "
+    r"order x v1 no nr n s_no sr_no sl_no serial(?:_no)? lfd_nr 序号"
+)
+ID = Heading(
+    r"ids? pid uuid guid vin sku apn parcel parid pin mls ref reference identifi\w+ folio uprn "
+    r"(?:listing|property|object|sale|transaction|ad|record|house|row|scout)id "
+    r"(?:listing|property|serial|stock|account|document|case|record|invoice|order|unit|apartment"
+    r"|chassis|registration|transaction|title)_(?:no|nr|num|number|key) "
+    r"(?:objekt|angebots|inserats?|fahrgestell)_(?:nr|nummer) licen[cs]e_plate 编号 編號"
+)
+OWN_ID = Heading(
+    r"(?:(?:listing|property|object|sale|transaction|ad|record|house|home|car|item|unique)_)?"
+    r"(?:id|uuid|guid) pid vin"
+)
+CODE = Heading("code codigo codice kod код")
+MODEL = Heading(r"model\w* make brand marke marque marca trim variant version модель 车型")
+
+CONTACT = Heading(
+    r"e_mail \w*phone tele(?:fon\w*|fono) tel fax whatsapp ssn iban телефон 电话 邮箱 姓名 氏名 фио "
+    r"(?:first|last|sur|full|given|family|user|nick)_name vorname nachname prenom mobile_(?:no|number)"
+    r" (?:owner|buyer|seller|host|agent|tenant|landlord|contact|customer|client|vendor|purchaser"
+    r"|borrower|grant(?:or|ee))(?:_s)?_name\d? (?:house|street|door|flat)_(?:no|nr|number) "
+    r"hausnummer paon saon no_voie adresse_numero"
+)
+PERSON = Heading(
+    r"owners? buyers? sellers? tenant landlord grant(?:or|ee) purchaser vendor contact agent "
+    r"customer client borrower eigentumer kaufer verkaufer mieter proprieta\w+ propietario acheteur "
+    r"vendeur comprador vendedor владелец собственник продавец 业主"
+)
+ADDRESS = Heading(
+    r"addr\w* adres\w* anschrift direccion endereco indirizzo адрес 地址 住所 "
+    r"street \w*strasse rue voie calle rua ulica улица"
+)
+
+_POSTCODE = (
+    r"zip(?:_code)?\d? post(?:al)?_code postal plz postleitzahl (?:code|codigo)_postal cep "
+    r"pin_code postnummer kod_pocztowy почтовый_индекс 邮编 郵便番号"
+)
+_NAMED_AREA = (
+    r"neighbou?rhoods? district borough suburb city town county region province municipality "
+    r"locality postal_town ward village parish country census_tract \w*bezirk stadt(?:teil)? "
+    r"ortsteil gemeinde \w*kreis bundesland ville commune quartier arrondissement departement "
+    r"barrio distrito ciudad municipio provincia comuna colonia bairro cidade comune citta quartiere "
+    r"wijk buurt gemeente (?:woon)?plaats miasto dzielnica ilce mahalle sehir kommun "
+    r"район город регион округ область 区域 城区 行政区 城市 小区 商圈 板块 区县 市区町村 都道府県 地区 시군구"
+)
+POSTCODE = Heading(_POSTCODE)
+AREA_NAME = Heading(f"{_POSTCODE} {_NAMED_AREA}")
+# A number is a place only under a name that says nothing else: "city mpg" is an amount.
+AREA_CODE = Heading(rf"(?:code_)?(?:{'|'.join(_NAMED_AREA.split())})(?:_(?:code|id|no|nr|number))?")
+# These mean a place only as the whole name of a column of text.
+LOCATION = Heading(
+    r"(?:state|area|location|place|zone|sector|community|ort|lage|zona|estado|uf|区)(?:_name)?"
+)
+NOT_PLACE = Heading(
+    r"type size class rating score distance dist population density income view origin "
+    r"count avg average mean median price overview"
+)
+LATITUDE = Heading(r"lat latitud[e]? lattitude breitengrad широта 纬度 緯度")
+LONGITUDE = Heading(r"lon lng long longitud[e]? longtitude langengrad долгота 经度 経度")
+
+_DATE = r"date \w*datum fecha data tarih дата 日期 时间 時点 年月日? day time timestamp dt month period quarter"
+DATE = Heading(_DATE)
+PLAIN_DATE = Heading(f"{_DATE} date_time year_month")
+SALE = Heading(
+    r"sold sales? resale saledate trans(?:action|fer)? trade clos(?:ed|ing) deed contract settle\w* "
+    r"purchased? auction verkauf\w* kauf\w* vente vendu mutation venta venda vendita vendido "
+    r"verko\w+ sprzedazy продажи сделки 成交 交易 取引 成約 계약"
+)
+LISTING = Heading(
+    r"list(?:ed|ing)? post(?:ed|ing) publi\w+ advert\w* ad offer\w* created scraped crawled added "
+    r"recorded observed inser\w+ angebot\w* anuncio annonce публикации объявления размещения 挂牌 发布"
+)
+NOT_SALE = Heading(
+    r"built build\w* constr\w+ birth born dob regist\w+ host since renov\w+ remod\w* review\w* lease "
+    r"expir\w+ avail\w+ manufact\w+ model prev\w* prior inspect\w+ member joined account "
+    r"bau\w* \w*zulassung circulation matricul\w+ 建成 上次 上牌"
+)
+YEAR = Heading(r"year yr \w*jahr annee ano anno jaar rok год 年份?")
+MONTH = Heading(r"month mo \w*monat mois mes mese maand месяц 月份?")
+BUILT = Heading(r"built build\w* construct\w+ baujahr bouwjaar")
+EVENT = Heading(
+    r"(?:sold|listed|posted|published|created|closed|updated|verkauft)(?:_(?:at|on|am))?"
+)
+UNIT_PRICE = Heading(r"ppsf ppsqft ppsm psf psm 单价 單價 単価")

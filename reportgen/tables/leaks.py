@@ -1,0 +1,180 @@
+"""Find the columns that were worked out from the price.
+
+A leak obeys an equation, up to rounding, in most rows. A strong honest predictor never does,
+so nothing here goes by correlation alone.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from reportgen.results.data import Excluded
+from reportgen.tables import headings
+from reportgen.tables.cells import Floats, Indices, Mask
+from reportgen.tables.columns import Column
+
+SAMPLE_ROWS = 1000
+# Fewer rows, or fewer different prices, can obey an equation by chance.
+MIN_ROWS, MIN_PRICES = 20, 10
+# How close, in what share of the rows: rounded nearly everywhere, or exact in half.
+FITS = ((0.01, 0.85), (0.0005, 0.5))
+# The most terms that a total is taken apart into, as in rent, charges, tax and insurance.
+MAX_TERMS = 5
+
+
+def find_leaks(
+    prices: Floats, rows: Indices, columns: Sequence[Column], *, aids: Sequence[Column] = ()
+) -> list[Excluded]:
+    """The leaks among `columns`. `aids` may complete an equation, and are never named as leaks."""
+    if len(rows) > SAMPLE_ROWS:
+        rows = np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False))
+    price = prices[rows]
+    leaks = [Excluded(name=c.name, reason="leak") for c in columns if _leaks_alone(price, c, rows)]
+    found = {leak.name for leak in leaks}
+    numeric = [c for c in (*columns, *aids) if c.kind == "numeric" and c.name not in found]
+    names, spared = [c.name for c in numeric], {c.name for c in aids}
+    if len(numeric) > 1 and len(rows) >= MIN_ROWS:
+        values = np.array([column.numbers(rows) for column in numeric])
+        for terms in (*_products(price, values, names), *_sums(price, values)):
+            suspects = [names[term] for term in terms]
+            if found.isdisjoint(suspects) and not spared.issuperset(suspects):
+                name = max((s for s in suspects if s not in spared), key=_suspicion)
+                via = ", ".join(other for other in suspects if other != name)
+                leaks.append(Excluded(name=name, reason="leak", via=via))
+                found.add(name)
+    # The area that it was divided by may be missing from the file, or rounded, or in words.
+    leaks += [
+        Excluded(name=column.name, reason="leak")
+        for column in columns
+        if column.name not in found and _named_as_unit_price(column, rows)
+    ]
+    return leaks
+
+
+def _suspicion(name: str) -> int:
+    derived = headings.PER_AREA.within(name) or headings.DERIVED.within(name)
+    return 2 if derived else 0 if headings.MONEY.within(name) else -headings.SIZE.within(name)
+
+
+def _named_as_unit_price(column: Column, rows: Indices) -> bool:
+    name = column.name
+    if column.kind != "numeric" or headings.OTHER_PRICE.within(name):
+        return False
+    priced = headings.PRICE.within(name) or not headings.MONEY.within(name)
+    own = len(np.unique(column.codes[rows])) > len(rows) / 4
+    worded = headings.PRICE.within(name) or headings.UNIT_PRICE.within(name)
+    return headings.PER_AREA.within(name) and priced and worded and own
+
+
+def _leaks_alone(price: Floats, column: Column, rows: Indices) -> bool:
+    if column.kind in ("date", "place"):
+        return False
+    values = column.numbers(rows)
+    known = values >= 0 if column.labelled else np.isfinite(values)
+    if known.sum() < MIN_ROWS:
+        return False
+    if headings.PRICE.within(column.name) and _is_band(price[known], values[known]):
+        return True
+    if column.kind != "numeric":
+        return False
+    return _is_steady(np.log(price) - _logs(values), price) or _is_monotone(
+        price[known], values[known]
+    )
+
+
+def _logs(values: Floats) -> Floats:
+    return np.log(np.where(values > 0, values, np.nan))
+
+
+def _is_steady(log_ratio: Floats, price: Floats, slack: Floats | float = 0.0) -> bool:
+    """Whether a ratio is the same in most rows, while the price is not."""
+    known = np.isfinite(log_ratio)
+    if known.sum() < MIN_ROWS:
+        return False
+    off = np.abs(log_ratio - np.median(log_ratio[known])) - slack
+    return any(_holds(off <= tolerance, known, share, price) for tolerance, share in FITS)
+
+
+def _holds(obeys: Mask, known: Mask, share: float, price: Floats) -> bool:
+    if obeys.sum() < max(MIN_ROWS, share * known.sum()):
+        return False
+    low, high = np.quantile(price[obeys], [0.1, 0.9])
+    return len(np.unique(price[obeys])) >= MIN_PRICES and bool(high > 1.1 * low)
+
+
+def _is_monotone(price: Floats, values: Floats) -> bool:
+    """Whether the column only ever rises, or falls, with the price, as its log or a tax does."""
+    order = np.lexsort((values, price))
+    steps, same_price = np.diff(values[order]), np.diff(price[order]) == 0
+    rises, falls = (steps[~same_price] > 0).sum(), (steps[~same_price] < 0).sum()
+    against = min(rises, falls) + np.count_nonzero(steps[same_price])
+    return bool(max(rises, falls) >= MIN_ROWS and against <= 0.02 * max(rises, falls))
+
+
+def _is_band(price: Floats, values: Floats) -> bool:
+    """Whether each value covers a stretch of prices of its own."""
+    bands = len(np.unique(values))
+    changes = np.count_nonzero(np.diff(values[np.lexsort((values, price))]))
+    return bool(1 < bands <= len(values) / 5 and changes <= 1.5 * (bands - 1))
+
+
+def _products(price: Floats, values: Floats, names: list[str]) -> Iterator[tuple[int, ...]]:
+    """The pairs whose product or quotient is the price, the likelier leak first."""
+    logs, log_price = _logs(values), np.log(price)
+    # If price / a is b or 1 / b, the two move together from any row to the next. One product of
+    # matrices of signs compares every pair so, whatever their gaps and outliers.
+    order = np.random.default_rng(0).permutation(len(price))[:400]
+    rest, moves = (
+        np.nan_to_num(np.sign(np.diff(x[:, order]))).astype(np.float32)
+        for x in (log_price - logs, logs)
+    )
+    agreement = (rest @ moves.T) / (np.abs(rest) @ np.abs(moves).T + 2)
+    np.fill_diagonal(agreement, 0)
+    for a, scores in enumerate(agreement):
+        close = np.flatnonzero(np.abs(scores) > 0.7)
+        for b in close[np.argsort(-np.abs(scores[close]), kind="stable")][:4].tolist():
+            sign = np.sign(scores[b])
+            slack = sum(_rounding(values[i]) for i in (a, b) if headings.PER_AREA.within(names[i]))
+            if _is_steady(log_price - logs[a] - sign * logs[b], price, slack):
+                # A rate follows the price less closely than the size that it is a rate of.
+                swap = sign > 0 and _closeness(log_price, logs[b]) < _closeness(log_price, logs[a])
+                yield (b, a) if swap else (a, b)
+
+
+def _rounding(values: Floats) -> Floats | float:
+    """How far rounding to whole numbers may have moved each value, as a share of it."""
+    return 0.5 / np.fmax(values, 5) if (np.nan_to_num(values) % 1 == 0).all() else 0.0
+
+
+def _closeness(price: Floats, values: Floats) -> float:
+    known = np.isfinite(values)
+    x, y = values[known] - values[known].mean(), price[known] - price[known].mean()
+    return float(x @ y / (np.sqrt((x @ x) * (y @ y)) or 1))
+
+
+def _sums(price: Floats, values: Floats) -> Iterator[tuple[int, ...]]:
+    """The columns that add up to the price, with signs, the largest first."""
+    price, values = price[:: len(price) // 400 + 1], values[:, :: len(price) // 400 + 1]
+    amounts = np.nan_to_num(values)
+
+    def misfit(rest: Floats) -> Floats:
+        # The root keeps a few wild rows from deciding.
+        result: Floats = np.sqrt(np.abs(rest) / price).clip(max=2).mean(axis=-1)
+        return result
+
+    starts = misfit(price - amounts)
+    for start in np.argsort(starts, kind="stable")[:3].tolist():
+        terms, rest, known = [start], price - amounts[start], np.isfinite(values[start])
+        while len(terms) < MAX_TERMS and starts[start] < 1:
+            fits = np.array([misfit(rest - amounts), misfit(rest + amounts)])
+            fits[:, terms] = np.inf
+            added, term = np.unravel_index(fits.argmin(), fits.shape)
+            if fits.min() >= misfit(rest):
+                break
+            terms.append(int(term))
+            rest = rest + (amounts[term] if added else -amounts[term])
+            # Each term may have been rounded to a whole amount.
+            near = np.abs(rest) <= np.minimum(len(terms), 0.003 * price)
+            if _holds(near & known, known, 0.5, price):
+                yield tuple(terms)
+                break

@@ -1,0 +1,159 @@
+"""The digits in a column's cells, read with either decimal mark, and which mark they prove."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.tables.cells import Cells, Floats, Indices, Mask, encode, matches, plain_text
+
+Mark: TypeAlias = Literal[".", ","]
+
+_PARTS = r"(?s)^(?P<before>\D*)(?P<digits>\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d{1,3}\b)?)(?P<after>.*)$"
+_JOINT = "\x1f"
+# One stray "99.5" among many "250.000" is a typing slip, and proves nothing.
+MIN_PROOF = 0.05
+# Where cells prove both marks, one must have this share to speak for the doubtful cells.
+MAJORITY = 0.9
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """For each distinct cell, its number under each mark, or NaN, and the text around it."""
+
+    cells: Cells
+    with_point: Floats
+    with_comma: Floats
+    # Each cell's position in `affixes`, the pairs of text before and after the digits.
+    affix_of: Indices
+    affixes: list[tuple[str, str]]
+
+    @property
+    def doubtful(self) -> Mask:
+        """The cells such as "250.000" that are two different numbers under the two marks."""
+        return (self.with_point < self.with_comma) | (self.with_point > self.with_comma)
+
+    @property
+    def grouping_mark(self) -> Mark:
+        """The decimal mark under which the doubtful cells count thousands."""
+        return (
+            ","
+            if self.cells.share(self.with_point < self.with_comma)
+            > self.cells.share(self.with_point > self.with_comma)
+            else "."
+        )
+
+    @property
+    def look_like_thousands(self) -> bool:
+        """Whether most doubtful cells end in "00", as round sums do and measurements do not."""
+        with np.errstate(invalid="ignore"):
+            round_sums = np.fmax(self.with_point, self.with_comma) % 100 == 0
+        return 2 * self.cells.share(self.doubtful & round_sums) > self.cells.share(self.doubtful)
+
+    @property
+    def proven_mark(self) -> Mark | None:
+        """The decimal mark that the column's own cells prove."""
+        cells = self.cells
+        if self.with_point is self.with_comma:
+            return "." if cells.pointed else None
+        point, comma = np.isfinite(self.with_point), np.isfinite(self.with_comma)
+        for_point, for_comma = cells.share(point & ~comma), cells.share(comma & ~point)
+        proof, doubt = for_point + for_comma, cells.share(self.doubtful)
+        if doubt and self.look_like_thousands and proof < MIN_PROOF * doubt:
+            # Only "1.250.000" is to be believed then, or a plain "950" beside "1.200".
+            proof = 0
+        if proof and max(for_point, for_comma) >= MAJORITY * proof:
+            return "." if for_point > for_comma else ","
+        if doubt and not proof and self._mixes_hundreds_and_thousands():
+            return self.grouping_mark
+        return None
+
+    def _mixes_hundreds_and_thousands(self) -> bool:
+        """Nothing that writes 950 without decimals would write 1.2 as 1.200."""
+        grouped = self.with_point if self.grouping_mark == "." else self.with_comma
+        other = self.with_comma if self.grouping_mark == "." else self.with_point
+        with np.errstate(invalid="ignore"):
+            padded = self.doubtful & (grouped % 10 == 0)
+        plain = (grouped == other) & (grouped >= 100) & (grouped < 1000)
+        millions = np.isnan(other) & (grouped >= 1e6)
+        return bool(millions.any() or (padded.any() and plain.any()))
+
+    def values(self, mark: Mark) -> Floats:
+        """Each cell's number. A cell that only one mark can read is read with that one."""
+        if self.with_point is self.with_comma:
+            return self.with_point
+        first, second = self.with_point, self.with_comma
+        if mark == ",":
+            first, second = second, first
+        return np.where(np.isnan(first), second, first)
+
+
+def read_numerals(cells: Cells) -> Numerals:
+    """Split every distinct cell into its number and the text around it."""
+    bare = np.zeros(len(cells.distinct), np.int32)
+    if cells.stored is not None and cells.all_numbers:
+        return Numerals(cells, cells.stored, cells.stored, bare, [("", "")])
+    if matches(cells.text, r"^-?[0-9]+$").all():
+        whole = np.asarray(cells.text.cast(pa.float64()))
+        return Numerals(cells, whole, whole, bare, [("", "")])
+    digits, affix_of, affixes = cells.text, bare, [("", "")]
+    if not matches(digits, r"^-?[0-9]([0-9.,]*[0-9])?$").all():
+        digits, affix_of, affixes = _split(cells.text)
+    with_point, with_comma = _read(digits, "."), _read(digits, ",")
+    if cells.stored is not None:
+        stored = np.isfinite(cells.stored)
+        with_point = np.where(stored, cells.stored, with_point)
+        with_comma = np.where(stored, cells.stored, with_comma)
+        affix_of, affixes = np.where(stored, len(affixes), affix_of), [*affixes, ("", "")]
+    return Numerals(cells, with_point, with_comma, affix_of, affixes)
+
+
+def _split(text: pa.Array) -> tuple[pa.Array, Indices, list[tuple[str, str]]]:
+    text = plain_text(text)
+    if matches(text, r"\d[億亿억] ?\d").any():
+        text = pa.array([_joined_myriads(cell) for cell in text.to_pylist()], text.type)
+    # Spreadsheets keep a number as text with ="12" or '12, and some leave out the 0 of 0.5.
+    text = pc.replace_substring_regex(text, r'^="(.*)"$|^\x27(.*)$', r"\1\2")
+    text = pc.replace_substring_regex(text, r"^([-+$€£( ]*)([.,]\d)", r"\10\2")
+    parts = pc.extract_regex(text, _PARTS)
+    before, digits, after = (part.fill_null("") for part in parts.flatten())
+    joint = pa.scalar(_JOINT, text.type)
+    affix_of, pairs = encode(pc.binary_join_element_wise(before, after, joint))
+    return digits, affix_of, [pair.partition(_JOINT)[::2] for pair in pairs.to_pylist()]
+
+
+def _joined_myriads(cell: str) -> str:
+    """Japanese and Korean write 120 million as 1億2000万."""
+
+    def join(found: re.Match[str]) -> str:
+        return f"{int(found[1]) * 10_000 + int(found[2].replace(',', ''))}万"
+
+    return re.sub(r"(?<![\d.,])(\d{1,4})[億亿억] ?(\d,\d{3}|\d{1,4})(?:[万萬만]|$)", join, cell)
+
+
+def _read(digits: pa.Array, mark: Mark) -> Floats:
+    other = "," if mark == "." else r"\."
+    # Groups of three, or the Indian lakhs and crores.
+    groups = "|".join(rf"[1-9]\d{{0,2}}({gap}\d{{3}})+" for gap in (other, " ", "'"))
+    whole = rf"\d+|{groups}" + (r"|[1-9]\d?(,\d\d)+,\d{3}" if mark == "." else "")
+    valid = pc.match_substring_regex(digits, rf"^-?({whole})(\{mark}\d+)?([eE][-+]?\d+)?$")
+    text = pc.if_else(valid, digits, None)
+    for gap in (other[-1], " ", "'"):
+        text = pc.replace_substring(text, gap, "")
+    numbers = np.asarray(pc.replace_substring(text, ",", ".").cast(pa.float64()), dtype=np.float64)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def may_hold_numbers(cells: Cells) -> bool:
+    """A quick look at a sample, to spare prose and addresses the full parse."""
+    if cells.all_numbers:
+        return True
+    sample = cells.sample()
+    if sample is cells:
+        return bool(cells.matching(r"\p{Nd}").any())
+    numerals = read_numerals(sample)
+    readable = np.isfinite(numerals.values("."))
+    return bool(readable.any()) and len(numerals.affixes) <= max(20, readable.sum() / 4)

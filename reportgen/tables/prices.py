@@ -1,0 +1,250 @@
+"""The price column: finding it, reading it, and telling market prices from the rest."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.errors import InputError
+from reportgen.tables import headings
+from reportgen.tables.affixes import CURRENCIES, Affix, currency_in, has_scale, read_affix
+from reportgen.tables.amounts import same_currency, usual_range
+from reportgen.tables.cells import Cells, Floats, Indices, Mask
+from reportgen.tables.conventions import Conventions
+from reportgen.tables.names import listed, quoted, words
+from reportgen.tables.numerals import Mark, Numerals, read_numerals
+
+# Past this, a float no longer holds every whole amount.
+MAX_PRICE = 2.0**53
+# The dearest building in New York's sales is about 5,000 times the median.
+ABSURD_MULTIPLE = 20_000
+_KEYBOARD_PRICES = [float(p[:n]) for p in ("9" * 12, "1" * 12, "1234567890") for n in range(5, 13)]
+_MIL_IS_MILLION = ("USD", "GBP", "AUD", "NZD", "CAD", "SGD", "HKD", "MYR", "ZAR", "CZK", "RON")
+_MIL_IS_THOUSAND = ("BRL", "EUR", "MXN", "ARS", "CLP", "COP", "PEN", "UYU")
+
+
+@dataclass(frozen=True)
+class Prices:
+    """Each row's price, or NaN, and the currency and unit that it is stated in."""
+
+    values: Floats
+    # The cell has digits, whether or not they make one number.
+    stated: Mask
+    terms_of: Indices
+    terms: list[Affix]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The rows whose prices can be compared, and why the others cannot."""
+
+    rows: Indices
+    dropped: Counter[str]
+    currency: str | None
+
+
+def choose_target(columns: Sequence[Cells], source: str) -> str:
+    """The single column that is plainly named as the price."""
+    numbered = [cells.name for cells in columns if _has_digits(cells)]
+    named = [name for name in numbered if is_price_name(name)]
+    if len(named) == 1:
+        return named[0]
+    if named:
+        raise InputError(
+            f"{source} has several price columns: {listed(named)}. Choose one with --target."
+        )
+    likely = [name for name in numbered if headings.MONEY.within(name)] or numbered
+    hint = f" Candidates: {listed(likely)}." if likely else " No column holds numbers."
+    raise InputError(f"{source} has no column named as the price. Name it with --target.{hint}")
+
+
+def is_price_name(name: str) -> bool:
+    """Whether a name says that its column is the price, and not something about the price."""
+    others = (headings.PER_AREA, headings.OTHER_PRICE, headings.ABOUT_PRICE)
+    plain = re.sub(r"per (night|day|week|month|year)", "", words(name))
+    return headings.PRICE.within(name) and not any(other.within(plain) for other in others)
+
+
+def _has_digits(cells: Cells) -> bool:
+    sample = cells.sample()
+    return sample.share(sample.matching(r"^\D{0,20}\p{Nd}")) > 0.2 and len(cells.distinct) > 2
+
+
+def read_prices(
+    cells: Cells, conventions: Conventions, *, beside: Sequence[Cells] = (), currency: str | None
+) -> Prices:
+    """Read a column of money. `beside` are columns that hold its currency, scale or period."""
+    if cells.name in conventions.dates:
+        raise InputError(f'"{cells.name}" holds dates, not prices. Name another column.')
+    numerals = conventions.numerals.get(cells.name) or read_numerals(cells)
+    numbers = cells.spread(numerals.values(_price_mark(numerals, conventions)), np.nan)
+    terms = [read_affix(*pair, money=True) for pair in numerals.affixes]
+    terms_of = cells.spread(numerals.affix_of, 0)
+    for column in beside:
+        notes = [_read_note(text, column.name) for text in column.text.to_pylist()] + [Affix()]
+        pairs = terms_of.astype(np.int64) * len(notes) + column.codes % len(notes)
+        used, terms_of = np.unique(pairs, return_inverse=True)
+        terms = [
+            _joined(terms[pair // len(notes)], notes[pair % len(notes)]) for pair in used.tolist()
+        ]
+    factors = np.array([affix.factor for affix in terms])
+    if (mil := np.array([affix.mil for affix in terms])).any():
+        currency = currency or next((a.currency for a in terms if a.mil and a.currency), None)
+        factors[mil] *= _mil(cells.name, numbers[mil[terms_of]], currency)
+    with np.errstate(over="ignore"):
+        # Without rounding, 0.452 times a million is 452000.00000000006.
+        values = numbers * factors[terms_of]
+        values = np.where(np.abs(factors[terms_of]) > 1, values.round(4), values)
+    values[np.abs(values) > MAX_PRICE] = np.nan
+    digits = np.ones(len(cells.distinct), bool) if cells.all_numbers else cells.matching(r"\p{Nd}")
+    return Prices(values, cells.spread(digits, False), terms_of, terms)
+
+
+def _read_note(text: str, column: str) -> Affix:
+    note = read_affix("", text, money=True)
+    if note.remark and not note.currency and headings.CURRENCY.within(column):
+        return Affix(currency=text.upper())
+    return note if np.isfinite(note.factor) and note.factor > 0 else Affix()
+
+
+def _joined(cell: Affix, note: Affix) -> Affix:
+    return replace(
+        cell,
+        factor=cell.factor * (note.factor if abs(cell.factor) == 1 else 1),
+        currency=note.currency or cell.currency,
+        unit=cell.unit or note.unit,
+    )
+
+
+def _price_mark(numerals: Numerals, conventions: Conventions) -> Mark:
+    doubtful = numerals.doubtful
+    if mark := numerals.proven_mark or conventions.told_mark:
+        return mark
+    if not doubtful.any():
+        return "."
+    thousands = numerals.grouping_mark
+    both = (numerals.with_point < numerals.with_comma).any() and (
+        numerals.with_point > numerals.with_comma
+    ).any()
+    if not both and (conventions.mark or ".") == thousands:
+        return thousands
+    # Other columns may say "decimals", but few prices have three, and fewer still end in 00.
+    signed = any(currency_in(before + after) for before, after in numerals.affixes)
+    if not both and conventions.mark and not (numerals.look_like_thousands or signed):
+        return conventions.mark
+    example = numerals.cells.example(doubtful)
+    first = int(doubtful.argmax())
+    raise InputError(
+        f'"{numerals.cells.name}" has values such as {quoted(example)}, and nothing in the file '
+        f'settles what they mean. Use --decimal "," to read {numerals.with_comma[first]:g}, '
+        f'or --decimal "." to read {numerals.with_point[first]:g}.'
+    )
+
+
+def _mil(name: str, numbers: Floats, currency: str | None) -> float:
+    if currency in _MIL_IS_THOUSAND or (numbers >= 100).any():
+        return 1e3
+    if currency in _MIL_IS_MILLION:
+        return 1e6
+    raise InputError(
+        f'"{name}" counts in "mil", which is a thousand in Spanish and a million in English. '
+        "Name the currency with --currency, such as MXN or USD."
+    )
+
+
+def header_currency(name: str) -> str | None:
+    """The currency in a name such as "price (EUR)", unless it also speaks of thousands."""
+    spaced = name.replace("_", " ")
+    currency = currency_in(spaced)
+    stated = currency not in ("Ft", "ZAR", "CHF") or (currency or "") in spaced.upper().split()
+    return currency if stated and currency != "Ft" and not has_scale(spaced) else None
+
+
+def select_prices(
+    prices: Prices, rows: Indices, *, currency: str | None, nominal_share: float
+) -> Selection:
+    """Keep the market prices among `rows` that are in the main currency and for the main unit."""
+    dropped: Counter[str] = Counter()
+
+    def keep(wanted: Mask, reason: str) -> None:
+        nonlocal rows
+        if not wanted.all():
+            dropped[reason] += int((~wanted).sum())
+            rows = rows[wanted]
+
+    keep(prices.stated[rows], "no_price")
+    keep(np.isfinite(prices.values[rows]), "unreadable_price")
+    keep(prices.values[rows] > 0, "nominal_price")
+    if not len(rows):
+        return Selection(rows, dropped, currency)
+    wanted, found = _in_main_currency(prices, rows, currency)
+    keep(wanted, "other_currency")
+    keep(_in_main_unit(prices, rows), "other_unit")
+    middle = float(np.median(prices.values[rows]))
+    keep(prices.values[rows] >= nominal_share * middle, "nominal_price")
+    keep(~_placeholders(prices.values[rows], middle), "placeholder_price")
+    return Selection(rows, dropped, currency or found)
+
+
+def _grouped(prices: Prices, rows: Indices, keys: Sequence[str | None]) -> dict[str | None, Mask]:
+    """The rows under each key of their terms, the commonest first."""
+    distinct = list(dict.fromkeys(keys))
+    key_of = np.array([distinct.index(key) for key in keys])[prices.terms_of[rows]]
+    counts = np.bincount(key_of)
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    return {distinct[index]: key_of == index for index in order}
+
+
+def _in_main_currency(prices: Prices, rows: Indices, told: str | None) -> tuple[Mask, str | None]:
+    groups = _grouped(prices, rows, [affix.currency for affix in prices.terms])
+    named = [currency for currency in groups if currency]
+    if len(named) < 2:
+        return np.ones(len(rows), bool), next(iter(named), None)
+    told = CURRENCIES.get((told or "").casefold(), told)
+    main = told if told in named else next((c for c in named if same_currency(c, told)), named[0])
+    values = prices.values[rows]
+    level = np.median(values[groups[main]])
+    # "$" beside "USD" is one currency in Ohio and two in Argentina. The price level tells.
+    alike = [
+        currency
+        for currency, chosen in groups.items()
+        if (currency is None or same_currency(currency, main))
+        and 1 / 3 < np.median(values[chosen]) / level < 3
+    ]
+    codes = [currency for currency in alike if currency and len(currency) == 3]
+    if len(codes) > 1:
+        alike = [currency for currency in alike if currency == main or currency not in codes]
+    return np.any([groups[currency] for currency in alike], axis=0), codes[0] if len(
+        codes
+    ) == 1 else main
+
+
+def _in_main_unit(prices: Prices, rows: Indices) -> Mask:
+    units = _grouped(prices, rows, [affix.unit for affix in prices.terms])
+    remarks = _grouped(prices, rows, [affix.remark for affix in prices.terms])
+    main, wanted = next(iter(units.items()))
+    if len(units) == len(remarks) == 1:
+        return wanted
+    values = prices.values[rows]
+    usual = next(iter(remarks.values()))
+    low, high = usual_range(values[wanted & usual if (wanted & usual).any() else wanted])
+    # A price with no period, or with words of unknown meaning, counts if it is of the usual size.
+    fits = (values >= low) & (values <= high)
+    if main is not None and None in units:
+        wanted = wanted | (units[None] & fits)
+    vouched = usual | remarks[None] if None in remarks else usual
+    result: Mask = wanted & (vouched | fits)
+    return result
+
+
+def _placeholders(values: Floats, middle: float) -> Mask:
+    """Prices such as 9999999 and 123456789, typed to fill a required field."""
+    far = values > 10 * middle
+    if not far.any():
+        return far
+    typed = np.isin(values, _KEYBOARD_PRICES)
+    top = np.quantile(values[~typed], 0.999, method="lower") if not typed.all() else np.inf
+    result: Mask = (far & typed & (values > 2 * top)) | (values > ABSURD_MULTIPLE * middle)
+    return result

@@ -1,0 +1,78 @@
+"""Find the column that says when each price was set, and the one pair of coordinates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.tables import headings
+from reportgen.tables.cells import Floats
+from reportgen.tables.columns import Column
+from reportgen.tables.dates import month_number, today
+
+
+@dataclass(frozen=True)
+class SaleDates:
+    """Each row's date as days since 1970, and the columns that it is made from."""
+
+    columns: tuple[str, ...]
+    days: Floats
+
+
+def find_sale_dates(columns: Sequence[Column]) -> SaleDates | None:
+    """Prefer the sale to the listing, and a whole date to a year."""
+    timely = [c for c in columns if not headings.NOT_SALE.within(c.name)]
+    dates = [c for c in timely if c.kind == "date"]
+    years = [
+        c for c in timely if headings.YEAR.within(c.name) and _within(c, 1900, 1971 + today() / 365)
+    ]
+    # A car's "year" is its age. Beside a year of building, "year" can only be the sale's.
+    built = any(headings.BUILT.within(c.name) and headings.YEAR.within(c.name) for c in columns)
+    for says_when in (
+        headings.SALE.within,
+        headings.PLAIN_DATE.covers,
+        headings.LISTING.within,
+        lambda name: built and headings.YEAR.covers(name),
+    ):
+        if column := next((c for c in dates if says_when(c.name)), None):
+            return SaleDates((column.name,), column.numbers())
+        if year := next((c for c in years if says_when(c.name)), None):
+            months = [c for c in timely if headings.MONTH.within(c.name)]
+            months = [c for c in months if says_when(c.name) or headings.MONTH.covers(c.name)]
+            return _from_year(year, months)
+    return None
+
+
+def _within(column: Column, low: float, high: float) -> bool:
+    if column.kind != "numeric":
+        return False
+    values = column.lookup[np.isfinite(column.lookup) & (column.lookup != 0)]
+    return len(values) > 0 and float(((values >= low) & (values <= high)).mean()) > 0.9
+
+
+def _from_year(year: Column, candidates: list[Column]) -> SaleDates:
+    years = np.floor(year.numbers())
+    known = (years >= 1900) & (years < 2200)
+    columns: tuple[str, ...] = (year.name,)
+    months = np.full(len(years), np.nan)
+    for column in candidates:
+        numbers = column.numbers()
+        if column.labelled:
+            numbers = np.array([*map(month_number, column.labels), np.nan])[numbers.astype(int)]
+        valid = np.isin(numbers, range(1, 13))
+        if valid.mean() > 0.5:
+            columns, months = (year.name, column.name), np.where(valid, numbers, np.nan)
+            break
+    elapsed = (np.where(known, years, 1970) - 1970) * 12 + np.nan_to_num(months, nan=7) - 1
+    days = (
+        elapsed.astype(np.int64).astype("datetime64[M]").astype("datetime64[D]").astype(np.float64)
+    )
+    middle = np.minimum(days + np.where(np.isnan(months), 0, 14), today())
+    return SaleDates(columns, np.where(known, middle, np.nan))
+
+
+def find_coordinates(columns: Sequence[Column]) -> tuple[str, str] | None:
+    """The names of the latitude and the longitude, if the table has both in degrees."""
+    north = [c.name for c in columns if headings.LATITUDE.within(c.name) and _within(c, -90, 90)]
+    east = [c.name for c in columns if headings.LONGITUDE.within(c.name) and _within(c, -180, 180)]
+    return (north[0], east[0]) if north and east and north[0] != east[0] else None
