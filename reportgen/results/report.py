@@ -66,7 +66,6 @@ class Method(Record, frozen=True, kw_only=True):
     repeats: int
     tree_rows: int
     search_splits: int
-    curve_splits: int
     trial_splits: int
     importance_rows: int
     versions: dict[str, str]

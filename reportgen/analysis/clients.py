@@ -1,0 +1,103 @@
+"""Each client's price, range and place among the data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from reportgen.analysis import comparables
+from reportgen.analysis.rows import Floats, Matrix, Rows
+from reportgen.results.clients import DETAILED, Client, ClientSummary
+from reportgen.results.models import Importance
+from reportgen.tables.table import Clients, Table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quotes:
+    """Every kind of price for the clients. `trials` and `refits` have one line for each fit."""
+
+    price: Floats
+    low: Floats
+    high: Floats
+    asking: Floats | None
+    tree: Floats
+    trials: Floats
+    refits: Floats
+
+
+def dated(table: Table, clients: Clients) -> tuple[Clients, int]:
+    """Give the table's latest date to clients without one, and count them."""
+    column = table.date_column
+    if column is None or column not in table.kinds or table.kinds[column] in ("category", "place"):
+        return clients, 0
+    dates = clients.features[column]
+    features = clients.features.copy()
+    features[column] = dates.fillna(table.features[column].max())
+    return replace(clients, features=features), int(dates.isna().sum())
+
+
+def describe_clients(
+    table: Table,
+    rows: Rows,
+    clients: Clients,
+    x: Matrix,
+    quotes: Quotes,
+    importance: Sequence[Importance],
+    *,
+    undated: int,
+) -> tuple[tuple[Client, ...], ClientSummary]:
+    """Put the prices together with what a reader needs to judge them."""
+    outside = _named(table, pd.DataFrame({n: _outside(table, clients, n) for n in table.kinds}))
+    # Where the table itself often has a gap, the models have learned what a gap means.
+    usually_known = table.features.isna().mean() < 0.05
+    missing = _named(table, clients.features.isna() & usually_known)
+    ranks = np.searchsorted(np.sort(table.prices), quotes.price) / len(table.prices)
+    trials, refits = quotes.trials.T.tolist(), quotes.refits.T.tolist()
+    shown = comparables.shown_features(importance)
+    detailed = len(clients.names) <= DETAILED
+    described = tuple(
+        Client(
+            name=name,
+            price=float(quotes.price[i]),
+            low=float(quotes.low[i]),
+            high=float(quotes.high[i]),
+            asking_price=None if quotes.asking is None else float(quotes.asking[i]),
+            tree_price=float(quotes.tree[i]),
+            trials=tuple(trials[i]),
+            trial_range=max(trials[i]) - min(trials[i]),
+            refits=tuple(refits[i]),
+            refit_range=max(refits[i]) - min(refits[i]),
+            outside_data=outside[i],
+            missing=missing[i],
+            price_rank=float(ranks[i]),
+            positions=tuple(
+                comparables.position(table, n, comparables.value_at(clients.features, n, i))
+                for n in (dict.fromkeys((*shown, *outside[i][:3])) if detailed else ())
+            ),
+            comparables=comparables.closest(table, rows, x[i], importance) if detailed else (),
+        )
+        for i, name in enumerate(clients.names)
+    )
+    return described, ClientSummary(
+        min=float(quotes.price.min()),
+        median=float(np.median(quotes.price)),
+        max=float(quotes.price.max()),
+        median_width=float(np.median((quotes.high - quotes.low) / quotes.price)),
+        outside_data=sum(map(bool, outside)),
+        incomplete=sum(map(bool, missing)),
+        undated=undated,
+    )
+
+
+def _outside(table: Table, clients: Clients, name: str) -> "pd.Series[bool]":
+    own, known = clients.features[name], table.features[name]
+    if table.kinds[name] in ("category", "place"):
+        return own.notna() & ~own.isin(known.cat.categories)
+    return (own < known.min()) | (own > known.max())
+
+
+def _named(table: Table, marked: pd.DataFrame) -> list[tuple[str, ...]]:
+    """The names of the marked columns in each row."""
+    names, marks = np.array(list(table.kinds), dtype=object), marked.to_numpy(dtype=bool)
+    return [tuple(names[row]) if any_ else () for row, any_ in zip(marks, marks.any(1), strict=True)]

@@ -1,0 +1,102 @@
+"""Checks on the fitted models."""
+
+import numpy as np
+
+from reportgen.analysis.curves import OVERFIT_GAP
+from reportgen.analysis.metrics import Bootstrap
+from reportgen.analysis.outcomes import judged, skipped
+from reportgen.analysis.rows import Floats, Rows
+from reportgen.analysis.steadiness import UNSTEADY
+from reportgen.analysis.stress import WEAK_SEGMENT
+from reportgen.results.checks import Check, Severity
+from reportgen.results.clients import Client, Steadiness
+from reportgen.results.models import Headline, Misses, Model, Segment, StressTest
+from reportgen.results.tree import Tree
+
+# A model that saves less of the baseline's error than this is not worth its upkeep.
+LEAST_GAIN = 0.10
+# Bell-shaped errors give 0.8, and ordinary price tables 0.5 to 0.75.
+RARE_ERRORS_RATIO = 0.5
+# A large miss in money may only be a dear item. One this far off is wrong as well.
+RARE_ERRORS_SHARE = 0.25
+# A shortfall of this share of the total value is half of the error that `use` allows.
+SHORTFALL = 0.05
+# Later rows are always a little harder, and unseen areas clearly so.
+FORWARD_RATIO = 1.15
+AREA_RATIO = 1.5
+
+
+def check_weak_model(headline: Headline) -> Check:
+    """The model must cut the baseline's error by a tenth, and by more than noise."""
+    small, lucky = headline.gain < LEAST_GAIN, headline.gain_span.low <= 0
+    case = "small_gain" if small else "within_noise" if lucky else None
+    return judged("weak_model", small or lucky, "serious", headline.gain, LEAST_GAIN, case=case)
+
+
+def check_overfit(tree: Tree, recommended: str) -> Check:
+    """Flag a tuned tree that fits its training rows much better than unseen ones."""
+    curve, at = tree.complexity_curve, tree.tuned_depth - 1
+    gap = curve.training[at] - curve.validation[at]
+    severity: Severity = "warning" if recommended == "tree" else "note"
+    return judged("overfit", gap > OVERFIT_GAP, severity, gap, OVERFIT_GAP)
+
+
+def check_unstable_price(steadiness: Steadiness, client_count: int) -> Check:
+    """Serious if the typical price wobbles; a warning if only many of the clients' do."""
+    if steadiness.model <= UNSTEADY and steadiness.unsteady_clients > client_count / 4:
+        return judged("unstable_price", True, "warning", steadiness.model, UNSTEADY, case="clients")
+    fired = steadiness.model > UNSTEADY
+    return judged("unstable_price", fired, "serious", steadiness.model, UNSTEADY)
+
+
+def check_outside_data(clients: tuple[Client, ...]) -> Check:
+    """Flag clients with a value that no row has."""
+    if not clients:
+        return skipped("outside_data", "no_clients")
+    count = sum(bool(client.outside_data) for client in clients)
+    columns = tuple(dict.fromkeys(name for client in clients for name in client.outside_data))
+    return judged("outside_data", count > 0, "warning", count, 0, columns=columns)
+
+
+def check_large_rare_errors(model: Model, misses: Misses) -> Check:
+    """Flag an average that hides a few disasters."""
+    ratio = model.mae_to_rmse or 1.0
+    uneven, wrong = ratio < RARE_ERRORS_RATIO, misses.worst_mdape > RARE_ERRORS_SHARE
+    case = "dear_items" if uneven and not wrong else None
+    return judged(
+        "large_rare_errors", uneven and wrong, "warning", ratio, RARE_ERRORS_RATIO, case=case
+    )
+
+
+def check_under_pricing(test: Rows, predicted: Floats) -> Check:
+    """Flag estimates that add up to clearly less than the prices."""
+    shortfalls = (test.y - predicted) / test.y.mean()
+    size, sure = float(np.mean(shortfalls)), Bootstrap(test.groups).span(shortfalls).low > 0
+    case = "within_noise" if size > SHORTFALL and not sure else None
+    return judged("under_pricing", size > SHORTFALL and sure, "warning", size, SHORTFALL, case=case)
+
+
+def check_time_drift(forward: StressTest | None, *, has_dates: bool) -> Check:
+    """Flag a model that does clearly worse on the future than on a random split."""
+    if forward is None:
+        return skipped("time_drift", "few_dates" if has_dates else "no_dates")
+    large = forward.ratio > FORWARD_RATIO
+    case = "within_noise" if large and not forward.beyond_noise else None
+    fired = large and forward.beyond_noise
+    return judged("time_drift", fired, "serious", forward.ratio, FORWARD_RATIO, case=case)
+
+
+def check_weak_segment(segments: tuple[Segment, ...] | None, areas: StressTest | None) -> Check:
+    """Flag a category that is priced much worse, or a model lost outside the areas it knows."""
+    if segments:
+        size = segments[0].mdape / max(segments[0].usual_mdape, 1e-4)
+        columns = (segments[0].column,)
+        return judged(
+            "weak_segment", True, "warning", size, WEAK_SEGMENT, case="segment", columns=columns
+        )
+    if areas is not None:
+        fired = areas.ratio > AREA_RATIO and areas.beyond_noise
+        return judged("weak_segment", fired, "warning", areas.ratio, AREA_RATIO, case="area")
+    if segments is None:
+        return skipped("weak_segment", "no_segments")
+    return judged("weak_segment", False, "warning", None, WEAK_SEGMENT, case="segment")

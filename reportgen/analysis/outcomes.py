@@ -1,0 +1,52 @@
+"""Record a check's outcome, and draw the findings and the verdict from all of them."""
+
+from collections.abc import Sequence
+
+from reportgen.results.checks import Check, Severity, Verdict
+from reportgen.results.models import Headline
+
+# The usual bar for an automated valuation: half of the prices within a tenth.
+USABLE_ERROR = 0.10
+
+_URGENCY = {"serious": 0, "warning": 1, "note": 2}
+
+
+def judged(
+    code: str,
+    fired: bool,
+    severity: Severity,
+    size: float | None,
+    limit: float,
+    *,
+    case: str | None = None,
+    columns: tuple[str, ...] = (),
+) -> Check:
+    """A check that ran."""
+    return Check(
+        code=code,
+        outcome="fired" if fired else "passed",
+        severity=severity if fired else None,
+        size=None if size is None else float(size),
+        limit=float(limit),
+        case=case,
+        columns=columns,
+    )
+
+
+def skipped(code: str, because: str) -> Check:
+    """A check that does not apply."""
+    return Check(code=code, outcome="not_applicable", case=because)
+
+
+def findings(checks: Sequence[Check]) -> tuple[Check, ...]:
+    """The checks that fired, gravest first."""
+    fired = (check for check in checks if check.severity)
+    return tuple(sorted(fired, key=lambda check: _URGENCY[check.severity or "note"]))
+
+
+def verdict(headline: Headline, checks: Sequence[Check]) -> Verdict:
+    """Apply the rule that the report states."""
+    serious = {check.code for check in checks if check.severity == "serious"}
+    if "weak_model" in serious:
+        return "avoid"
+    return "use" if headline.mdape <= USABLE_ERROR and not serious else "screen"

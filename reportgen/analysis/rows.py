@@ -1,0 +1,88 @@
+"""The table as one matrix of numbers, which every model reads."""
+
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from reportgen.tables.table import Table
+
+Floats: TypeAlias = NDArray[np.float64]
+Matrix: TypeAlias = NDArray[np.float32]
+Index: TypeAlias = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the columns are.
+
+    A category with n `levels` is coded 0 to n-1, n for a gap and n+1 for a value never seen.
+    """
+
+    names: tuple[str, ...]
+    levels: tuple[tuple[str, ...] | None, ...]
+    coordinates: tuple[int, int] | None = None
+    dates: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Features (stored by column), prices, and the group that joins repeated rows."""
+
+    x: Matrix
+    y: Floats
+    groups: Index
+    layout: Layout
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, index: Index) -> "Rows":
+        """These rows, in this order."""
+        return replace(self, x=pick(self.x, index), y=self.y[index], groups=self.groups[index])
+
+    def distinct(self) -> tuple["Rows", Floats]:
+        """Each repeated row once, with a weight in proportion to its copies."""
+        _, first, copies = np.unique(self.groups, return_index=True, return_counts=True)
+        if len(first) == len(self):
+            return self, np.ones(len(self))
+        return self.take(first), copies / copies.mean()
+
+
+def pick(x: Matrix, index: Index) -> Matrix:
+    """Select rows and keep each column contiguous."""
+    return x.T.take(index, axis=1).T
+
+
+def rows_of(table: Table) -> Rows:
+    """Code the table. Nothing here learns from prices, so it may precede the splits."""
+    names = tuple(table.kinds)
+    layout = Layout(
+        names=names,
+        levels=tuple(
+            tuple(table.features[name].cat.categories) if kind in ("category", "place") else None
+            for name, kind in table.kinds.items()
+        ),
+        coordinates=(
+            (names.index(table.coordinates[0]), names.index(table.coordinates[1]))
+            if table.coordinates
+            else None
+        ),
+        dates=tuple(i for i, name in enumerate(names) if table.kinds[name] == "date"),
+    )
+    return Rows(matrix_of(table.features, layout), table.prices, table.groups, layout)
+
+
+def matrix_of(features: pd.DataFrame, layout: Layout) -> Matrix:
+    """Code a frame of features, the clients' too, in the table's terms."""
+    x = np.empty((len(features), len(layout.names)), dtype=np.float32, order="F")
+    for column, (name, levels) in enumerate(zip(layout.names, layout.levels, strict=True)):
+        if levels is None:
+            x[:, column] = features[name].to_numpy()
+            continue
+        known = pd.Index(levels).get_indexer(features[name].cat.categories)
+        codes = np.append(np.where(known < 0, len(levels) + 1, known), len(levels))
+        x[:, column] = codes[features[name].cat.codes.to_numpy()]
+    return x
