@@ -1,7 +1,66 @@
-"""The `inspect` command."""
+"""The `inspect` and `init` commands."""
 
-from reportgen.cli.options import Commands
+import argparse
+import io
+import sys
+from pathlib import Path
+
+from reportgen.cli.options import Commands, add_data_options, study_from
+from reportgen.errors import InputError
 
 
 def register(commands: Commands) -> None:
-    """Add the command."""
+    """Add the commands."""
+    about = "show how a table is read, without fitting a model"
+    inspect = commands.add_parser("inspect", help=about, description=about)
+    inspect.add_argument("source", metavar="SOURCE", help="a table, or a study's .toml file")
+    inspect.add_argument("--json", action="store_true", help="print the figures as JSON")
+    inspect.set_defaults(command=_inspect)
+    add_data_options(inspect)
+
+    about = "write a study file for a table into the current folder"
+    init = commands.add_parser("init", help=about, description=about)
+    init.add_argument("source", metavar="TABLE", help="a table, or a database URL")
+    init.set_defaults(command=_init)
+    add_data_options(init)
+
+
+def _inspect(options: argparse.Namespace) -> int:
+    import msgspec
+
+    from reportgen.analysis.statistics import describe_data, describe_target
+    from reportgen.tables import read_markets, read_table
+
+    study = study_from(options, options.source)
+    markets = read_markets(study) if study.data.split_by else None
+    table = markets.whole if markets else read_table(study)
+    data, target = describe_data(table), describe_target(table)
+    if options.json:
+        figures = msgspec.json.encode({"data": data, "target": target})
+        sys.stdout.buffer.write(msgspec.json.format(figures) + b"\n")
+        return 0
+    from reportgen.tables.wording import inspection
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    print(inspection(table, data, target, markets), end="")
+    return 0
+
+
+def _init(options: argparse.Namespace) -> int:
+    from reportgen.tables import read_table
+    from reportgen.tables.wording import study_file
+
+    if options.source.lower().endswith(".toml"):
+        raise InputError(f"{options.source} is a study already. Give init a table.")
+    study = study_from(options, options.source)
+    table = read_table(study)
+    path = Path(f"{Path(table.source.name.removesuffix('.gz')).stem}.toml")
+    text = study_file(table, study.data, path)
+    try:
+        with path.open("x", encoding="utf-8", errors="replace") as file:
+            file.write(text)
+    except FileExistsError:
+        raise InputError(f"{path} exists already, and is left as it is.") from None
+    print(path)
+    return 0

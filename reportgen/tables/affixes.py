@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 
@@ -12,7 +12,8 @@ def _by_spelling(table: dict[str, str]) -> dict[str, str]:
 
 _CODES = (
     "USD EUR GBP CHF JPY CNY INR CAD AUD NZD SGD HKD TWD KRW BRL MXN ARS CLP COP PEN UYU RUB UAH "
-    "BYN KZT PLN CZK HUF RON BGN RSD HRK SEK NOK DKK ISK TRY ILS AED SAR QAR KWD BHD OMR JOD EGP MAD "
+    "BYN KZT PLN CZK HUF RON BGN RSD HRK SEK NOK DKK ISK TRY ILS AED "
+    "SAR QAR KWD BHD OMR JOD EGP MAD "
     "TND ZAR NGN KES GHS PKR BDT LKR NPR IDR MYR THB VND PHP AZN GEL AMD UZS IRR"
 )
 CURRENCIES = {code.lower(): code for code in _CODES.split()} | _by_spelling(
@@ -121,6 +122,8 @@ class Affix:
     remark: str | None = None
     # The scale word was "mil", and `factor` leaves it out.
     mil: bool = False
+    # The scale word was a single letter, which may mean something else.
+    terse: bool = False
 
 
 def currency_in(text: str) -> str | None:
@@ -156,7 +159,8 @@ def read_affix(before: str, after: str, *, money: bool) -> Affix:
     currency = currency_in(f"{before} {after}")
     if not money and currency in ("Ft", "ZAR"):
         currency = None
-    scale = scales.match(currencies.sub(" ", after).strip() if currency else after)
+    # An abbreviation such as "k.k." or "b/o" only starts like a scale word.
+    scale = None if re.match(r"[a-z]{1,2}[./-] ?[a-z]\b(?!\$)", after) else scales.match(after)
     if scale and (money or currency or scale[0] in ("k", "тыс", "万", "萬", "tsd", "mil")):
         factor *= float(_SCALES[scale[0]])
         after = after.replace(scale[0], " ", 1)
@@ -167,24 +171,32 @@ def read_affix(before: str, after: str, *, money: bool) -> Affix:
         before, after = currencies.sub(" ", before), currencies.sub(" ", after)
     before = _ROUGHLY.sub("", before)
     if money or currency:
-        return _money(factor, currency, before, after.strip(), mil)
-    if re.search(rf"{_LETTER}[-_]?$|#", before) or "+" in after:
+        terse = scale is not None and len(scale[0]) == 1 and scale[0].isascii()
+        return replace(
+            _money(before, after.strip(), factor), currency=currency, mil=mil, terse=terse
+        )
+    if _is_code(before) or "+" in after:
         return Affix(math.nan)
     unit = re.sub(r"[\s.,()*]+", "", after).strip("-")
     unit = _UNIT_SPELLINGS.get(unit, after.strip(" .,()*-") if unit else "")
     return Affix(factor * (1000 if mil else 1), None, unit or None, _letters(before))
 
 
-def _money(factor: float, currency: str | None, before: str, after: str, mil: bool) -> Affix:
+def _money(before: str, after: str, factor: float) -> Affix:
     text = f"{before} {after}".strip()
-    if "%" in text or re.search(rf"{_LETTER}[-_]?$|#", before):
+    if "%" in text or _is_code(before):
         return Affix(math.nan)
     periods = [period for period, pattern in _PERIODS.items() if re.search(pattern, text)]
     if not periods and (other := re.search(r"(?:^/|\bper |\bpro )\s*(\w+)", after)):
         periods = [other[1]]
-    return Affix(
-        factor, currency, " ".join(periods) or None, None if periods else _letters(text), mil
+    return (
+        Affix(factor, unit=" ".join(periods)) if periods else Affix(factor, remark=_letters(text))
     )
+
+
+def _is_code(before: str) -> bool:
+    """Whether the digits end a code or a link, as in "A4", "#12" and "/home/7"."""
+    return bool(re.search(rf"{_LETTER}[-_/=]?$|#|://", before))
 
 
 def _letters(text: str) -> str | None:

@@ -72,7 +72,7 @@ def read_amounts(numerals: Numerals, mark: Mark, measure: Measure) -> Floats:
     affixes = [read_affix(*pair, money=measure.money) for pair in numerals.affixes]
     factors, unsure = zip(*(_factor(affix, measure.affix) for affix in affixes), strict=True)
     with np.errstate(over="ignore"):
-        values = numerals.values(mark) * np.array(factors)[numerals.affix_of]
+        values: Floats = numerals.values(mark) * np.array(factors)[numerals.affix_of]
     wrong: Mask = np.abs(values) > MAX_MAGNITUDE
     if any(unsure):
         outside = (values < measure.low) | (values > measure.high)

@@ -11,7 +11,7 @@ from reportgen.tables.names import tidy
 
 _YES = "yes y true t ja j wahr oui vrai si sí sì sim verdadero tak evet да истина 是 有 あり ✓ ✔"
 _NO = "no n false f nein falsch nee nej non faux não nao falso nie hayır нет ложь 否 无 無 なし ✗"
-_ANSWERS = {word: 1.0 for word in _YES.split()} | {word: 0.0 for word in _NO.split()}
+_ANSWERS = dict.fromkeys(_YES.split(), 1.0) | dict.fromkeys(_NO.split(), 0.0)
 _DIGIT_ANSWERS = {"1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
 
 

@@ -1,6 +1,7 @@
 """Give a column its type: number, flag, date, category or place."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,13 +45,13 @@ class Column:
         """These rows as numbers, with NaN for a gap."""
         return np.asarray(self.lookup[self.codes[rows]], np.float64)
 
-    def categories(self, rows: Indices | slice = slice(None)) -> "pd.Categorical[str]":
+    def categories(self, rows: Indices | slice = slice(None)) -> "pd.Categorical[Any]":
         """These rows as a categorical with none but their own labels."""
         positions = np.asarray(self.lookup[self.codes[rows]], np.int32)
         used = np.sort(pd.unique(positions))
         used = used[used >= 0]
         codes = np.where(positions < 0, -1, np.searchsorted(used, positions))
-        kind = pd.CategoricalDtype(pd.Index(self.labels[used], dtype="str"))
+        kind: Any = pd.CategoricalDtype(pd.Index(self.labels[used], dtype="str"))
         return pd.Categorical.from_codes(codes, dtype=kind, validate=False)
 
 

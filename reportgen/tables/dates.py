@@ -16,8 +16,10 @@ Order: TypeAlias = Literal["dmy", "mdy"]
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTHS = (
-    "jan january januar janner janv janvier ene enero janeiro gen gennaio januari sty янв январь января",
-    "feb february februar fev fevr fevrier febrero fevereiro febbraio februari lut фев февр февраль февраля",
+    "jan january januar janner janv janvier ene enero janeiro gen "
+    "gennaio januari sty янв январь января",
+    "feb february februar fev fevr fevrier febrero fevereiro febbraio "
+    "februari lut фев февр февраль февраля",
     "mar march marz mrz maerz mars marzo marco maart mrt мар март марта",
     "apr april avr avril abr abril aprile kwi апр апрель апреля",
     "may mai mayo maio mag maggio mei maj май мая",

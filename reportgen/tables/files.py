@@ -7,6 +7,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -20,6 +21,8 @@ from reportgen.tables.limits import check_bytes
 from reportgen.tables.names import listed
 
 _CHUNK = 1 << 22
+# Past this size, the rest of a file is measured before it is given any memory.
+_MEASURE_FIRST = 64 * _CHUNK
 _ZIP, _GZIP, _OLD_EXCEL = b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
 _NOT_TABLES = re.compile(
     r"(?i)^(__MACOSX/|(.*/)?(\.|readme|licen[cs]e))|/$|\.(pdf|md|docx?|html?)$"
@@ -34,7 +37,7 @@ def read_file(
     try:
         check_bytes(name, path.stat().st_size)
         with path.open("rb") as file:
-            raw = _read_within_limit(file, name)
+            raw = file.read() if path.is_file() else _read_within_limit(file, name)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     sha256 = hashlib.sha256(raw).hexdigest()
@@ -67,6 +70,10 @@ def _read_within_limit(file: IO[bytes] | io.BufferedIOBase, name: str) -> bytes:
     for chunk in _chunks(file):
         content.write(chunk)
         check_bytes(name, content.tell())
+        if content.tell() == _MEASURE_FIRST and file.seekable():
+            for size in accumulate(map(len, _chunks(file)), initial=_MEASURE_FIRST):
+                check_bytes(name, size)
+            file.seek(_MEASURE_FIRST)
     return content.getvalue()
 
 

@@ -82,15 +82,18 @@ CODE = Heading("code codigo codice kod код")
 MODEL = Heading(r"model\w* make brand marke marque marca trim variant version модель 车型")
 
 CONTACT = Heading(
-    r"e_mail \w*phone tele(?:fon\w*|fono) tel fax whatsapp ssn iban телефон 电话 邮箱 姓名 氏名 фио "
-    r"(?:first|last|sur|full|given|family|user|nick)_name vorname nachname prenom mobile_(?:no|number)"
+    r"e_mail \w*phone tele(?:fon\w*|fono) tel fax whatsapp ssn "
+    r"iban телефон 电话 邮箱 姓名 氏名 фио "
+    r"(?:first|last|sur|full|given|family|user|nick)_name vorname "
+    r"nachname prenom mobile_(?:no|number)"
     r" (?:owner|buyer|seller|host|agent|tenant|landlord|contact|customer|client|vendor|purchaser"
     r"|borrower|grant(?:or|ee))(?:_s)?_name\d? (?:house|street|door|flat)_(?:no|nr|number) "
     r"hausnummer paon saon no_voie adresse_numero"
 )
 PERSON = Heading(
     r"owners? buyers? sellers? tenant landlord grant(?:or|ee) purchaser vendor contact agent "
-    r"customer client borrower eigentumer kaufer verkaufer mieter proprieta\w+ propietario acheteur "
+    r"customer client borrower eigentumer kaufer verkaufer mieter "
+    r"proprieta\w+ propietario acheteur "
     r"vendeur comprador vendedor владелец собственник продавец 业主"
 )
 ADDRESS = Heading(
@@ -106,9 +109,11 @@ _NAMED_AREA = (
     r"neighbou?rhoods? district borough suburb city town county region province municipality "
     r"locality postal_town ward village parish country census_tract \w*bezirk stadt(?:teil)? "
     r"ortsteil gemeinde \w*kreis bundesland ville commune quartier arrondissement departement "
-    r"barrio distrito ciudad municipio provincia comuna colonia bairro cidade comune citta quartiere "
+    r"barrio distrito ciudad municipio provincia comuna colonia "
+    r"bairro cidade comune citta quartiere "
     r"wijk buurt gemeente (?:woon)?plaats miasto dzielnica ilce mahalle sehir kommun "
-    r"район город регион округ область 区域 城区 行政区 城市 小区 商圈 板块 区县 市区町村 都道府県 地区 시군구"
+    r"район город регион округ область 区域 城区 行政区 城市 小区 "
+    r"商圈 板块 区县 市区町村 都道府県 地区 시군구"
 )
 POSTCODE = Heading(_POSTCODE)
 AREA_NAME = Heading(f"{_POSTCODE} {_NAMED_AREA}")
@@ -129,16 +134,19 @@ _DATE = r"date \w*datum fecha data tarih дата 日期 时间 時点 年月日
 DATE = Heading(_DATE)
 PLAIN_DATE = Heading(f"{_DATE} date_time year_month")
 SALE = Heading(
-    r"sold sales? resale saledate trans(?:action|fer)? trade clos(?:ed|ing) deed contract settle\w* "
+    r"sold sales? resale saledate trans(?:action|fer)? trade "
+    r"clos(?:ed|ing) deed contract settle\w* "
     r"purchased? auction verkauf\w* kauf\w* vente vendu mutation venta venda vendita vendido "
     r"verko\w+ sprzedazy продажи сделки 成交 交易 取引 成約 계약"
 )
 LISTING = Heading(
     r"list(?:ed|ing)? post(?:ed|ing) publi\w+ advert\w* ad offer\w* created scraped crawled added "
-    r"recorded observed inser\w+ angebot\w* anuncio annonce публикации объявления размещения 挂牌 发布"
+    r"recorded observed inser\w+ angebot\w* anuncio annonce "
+    r"публикации объявления размещения 挂牌 发布"
 )
 NOT_SALE = Heading(
-    r"built build\w* constr\w+ birth born dob regist\w+ host since renov\w+ remod\w* review\w* lease "
+    r"built build\w* constr\w+ birth born dob regist\w+ host since "
+    r"renov\w+ remod\w* review\w* lease "
     r"expir\w+ avail\w+ manufact\w+ model prev\w* prior inspect\w+ member joined account "
     r"bau\w* \w*zulassung circulation matricul\w+ 建成 上次 上牌"
 )

@@ -97,7 +97,9 @@ def read_prices(
         # Without rounding, 0.452 times a million is 452000.00000000006.
         values = numbers * factors[terms_of]
         values = np.where(np.abs(factors[terms_of]) > 1, values.round(4), values)
-    values[np.abs(values) > MAX_PRICE] = np.nan
+    # Nobody shortens a sum to "250000 K", so there the letter is no scale.
+    unscaled = np.array([affix.terse for affix in terms])[terms_of] & (numbers >= 1e5)
+    values[unscaled | (np.abs(values) > MAX_PRICE)] = np.nan
     digits = np.ones(len(cells.distinct), bool) if cells.all_numbers else cells.matching(r"\p{Nd}")
     return Prices(values, cells.spread(digits, False), terms_of, terms)
 

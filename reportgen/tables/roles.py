@@ -22,7 +22,10 @@ MAX_LABEL_LENGTH = 60
 GROUPING_SHARE = 0.25
 
 _LINK = r"(?i)^(https?://|www\.|/[\w-]+/)|\.(jpe?g|png|webp|html?)$"
-_CONTACT = r"^[^@\s]+@[^@\s]+\.\w+$|^\+\d[\d ()./-]{8,}$|^\(\d{2,4}\) ?\d{3,5}[- ]\d{4}$|^\d{3}-\d{3}-\d{4}$"
+_CONTACT = (
+    r"^[^@\s]+@[^@\s]+\.\w+$|"
+    r"^\+\d[\d ()./-]{8,}$|^\(\d{2,4}\) ?\d{3,5}[- ]\d{4}$|^\d{3}-\d{3}-\d{4}$"
+)
 _STREET_ADDRESS = (
     r"(?i)^\d+\w?,? .*\b(st|street|ave?|avenue|rd|road|ln|lane|dr|drive|blvd|way|ct|close|rue)\b"
     r"|(stra(ß|ss)e|str\.|weg|gasse|straat|laan|gatan|vej) \d+"
