@@ -69,7 +69,9 @@ class Bootstrap:
     def median_span(self, values: Floats) -> Span:
         """The 95% interval of the median, from how the share of values below it varies."""
         below = (values <= np.median(values)).astype(float)
-        return self.span(below - below.mean(), lambda s: np.quantile(values, np.clip(0.5 + s, 0, 1)))
+        return self.span(
+            below - below.mean(), lambda s: np.quantile(values, np.clip(0.5 + s, 0, 1))
+        )
 
 
 def _span(resampled: Floats) -> Span:

@@ -1,0 +1,33 @@
+"""The HTML and the PDF of one report."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from reportgen.editions import HTML, PDF
+from reportgen.errors import PdfUnavailableError
+from reportgen.results import Overview, Results
+
+
+@dataclass(frozen=True)
+class Documents:
+    """The files by name, with what the user should be told."""
+
+    files: dict[str, bytes] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
+    pdf_unavailable: str | None = None
+
+
+def draw(results: Results | Overview, formats: Collection[str]) -> Documents:
+    """Draw the report in this process. Without Pango, the HTML is still drawn."""
+    from reportgen.render.html import Pages
+    from reportgen.render.pdf import to_pdf
+
+    pages = Pages(results)
+    files = {HTML: pages.html("screen").encode()} if "html" in formats else {}
+    if "pdf" not in formats:
+        return Documents(files)
+    try:
+        files[PDF], notices = to_pdf(pages.html("print"), pages.stylesheet("print"))
+    except PdfUnavailableError as error:
+        return Documents(files, pdf_unavailable=str(error))
+    return Documents(files, notices)

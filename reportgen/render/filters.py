@@ -1,0 +1,88 @@
+"""The filters that templates may use. Those about money or features read the results, `r`."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from jinja2 import pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
+
+from reportgen.render import formats
+from reportgen.results.data import Feature
+
+
+@pass_context
+def money(context: Context, value: float | None) -> str:
+    """Rounded for prose: $409,000."""
+    return formats.money(value, context["r"].target.currency)
+
+
+@pass_context
+def exact(context: Context, value: float | None, places: int | None = None) -> str:
+    """With its digits, for a table: $409,395."""
+    target = context["r"].target
+    places = formats.places_for(target.median) if places is None else places
+    return formats.in_currency(formats.fixed(value, places), target.currency)
+
+
+@pass_context
+def feature(context: Context, name: str) -> Feature:
+    """The feature of this name."""
+    return next(found for found in context["r"].data.features if found.name == name)
+
+
+@pass_context
+def label(context: Context, name: str) -> str:
+    """What to call a column."""
+    labels = (found.label for found in context["r"].data.features if found.name == name)
+    return formats.clipped(next(labels, name))
+
+
+@pass_context
+def value_of(context: Context, value: float | str | None, name: str) -> str:
+    """One value of the named feature, with its unit."""
+    return formats.clipped(formats.feature_value(value, feature(context, name)))
+
+
+def plural(count: float, one: str, many: str | None = None) -> str:
+    """1 row, 2 rows."""
+    return f"{formats.fixed(count)} {one if count == 1 else many or one + 's'}"
+
+
+def squeeze(text: str) -> str:
+    """Put a sentence that the template spreads over lines back on one."""
+    return type(text)(re.sub(r"[ \t\r\n]+", " ", text).strip())
+
+
+def upper_first(text: str) -> str:
+    """Start a sentence, leaving the other letters alone."""
+    return type(text)(str(text)[:1].upper() + str(text)[1:])
+
+
+def listing(words: Any, conjunction: str = "and", most: int = 6) -> str:
+    """A, B and C. Parts that are already escaped are not escaped twice."""
+    parts = list(words)
+    if any(isinstance(part, Markup) for part in parts):
+        return Markup(formats.listing(map(Markup.escape, parts), conjunction, most))
+    return formats.listing(parts, conjunction, most)
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "money": money,
+    "exact": exact,
+    "feature": feature,
+    "label": label,
+    "value_of": value_of,
+    "plural": plural,
+    "squeeze": squeeze,
+    "upper_first": upper_first,
+    "listing": listing,
+    "percent": formats.percent,
+    "count": formats.fixed,
+    "fixed": formats.fixed,
+    "significant": formats.significant,
+    "statistic": formats.statistic,
+    "day": formats.day,
+    "clipped": formats.clipped,
+}

@@ -1,0 +1,159 @@
+"""Numbers, money and dates as a reader wants them."""
+
+from collections.abc import Iterable
+from datetime import date, timedelta
+from functools import cache
+from math import floor, log10
+
+from reportgen.results.data import Feature
+
+MINUS = "−"
+MISSING = "–"
+NO_BREAK = "\u00a0"
+_SCALES = ((1e12, "T"), (1e9, "bn"), (1e6, "M"), (1e3, "k"))
+_MONTHS = "January February March April May June July August September October November December"
+
+
+def fixed(value: float | None, places: int = 0) -> str:
+    """With thousands marks and a true minus sign, and never "-0"."""
+    if value is None:
+        return MISSING
+    if abs(value) >= 1e15:
+        return f"{value:.2e}".replace("e+", "e").replace("-", MINUS)
+    return f"{value:z,.{places}f}".replace("-", MINUS)
+
+
+def _places(value: float, digits: int) -> int:
+    return digits - 1 - floor(log10(abs(value))) if value else 0
+
+
+def significant(value: float, digits: int = 3) -> str:
+    """Rounded to this many digits, without trailing zeros."""
+    places = min(_places(value, digits), 9)
+    text = fixed(round(value, places), max(places, 0))
+    return text.rstrip("0").rstrip(".") if places > 0 else text
+
+
+def compact(value: float) -> str:
+    """400k or 1.25M, for an axis."""
+    for scale, suffix in _SCALES:
+        if 1e15 > abs(value) >= scale * 0.9995:
+            return significant(value / scale) + suffix
+    return significant(value)
+
+
+def percent(share: float | None, *, near: float | None = None, sign: bool = False) -> str:
+    """A share, with decimals when small, or when rounding would land on 100% or on `near`."""
+    if share is None:
+        return MISSING
+    places = 1 if 0 < abs(share) < 0.0995 else 0
+    while places < 3 and any(
+        edge is not None and 0 < abs(share - edge) >= 1e-9 and round(share, places + 2) == edge
+        for edge in (1, near)
+    ):
+        places += 1
+    if 0 < abs(share) < 0.0005 and not sign:
+        return "under 0.1%" if share > 0 else "0%"
+    text = fixed(100 * share, places).removesuffix(".0")
+    return f"{'+' if sign and share > 0 and text != '0' else ''}{text}%"
+
+
+@cache
+def _symbol(currency: str) -> str:
+    if not (currency.isascii() and currency.isalpha() and currency.isupper()):
+        return currency
+    from babel.numbers import get_currency_symbol
+
+    return get_currency_symbol(currency, "en")
+
+
+def in_currency(amount: str, currency: str | None) -> str:
+    """Put the sign before a formatted amount: $409,000, or CHF 409,000."""
+    if not currency or amount == MISSING:
+        return amount
+    symbol = _symbol(currency)
+    gap = NO_BREAK if symbol[-1].isalpha() or symbol[-1] == "." else ""
+    return f"{MINUS if amount[0] == MINUS else ''}{symbol}{gap}{amount.lstrip(MINUS)}"
+
+
+def money(value: float | None, currency: str | None) -> str:
+    """Three digits, which is all that an estimate supports; cents are whole or absent."""
+    if value is None:
+        return MISSING
+    amount = significant(value)
+    if currency and len(amount.partition(".")[2]) == 1:
+        amount += "0"
+    return in_currency(amount, currency)
+
+
+def places_for(typical: float) -> int:
+    """Decimals that keep the digits of a table whose figures are about this size."""
+    return 0 if abs(typical) >= 1000 else min(6, max(2, _places(typical, 3)))
+
+
+def day(when: str | float | None) -> str:
+    """2 January 2027, from an ISO date or time, or from days since 1970. A year stays a year."""
+    if when is None:
+        return MISSING
+    if isinstance(when, str) and len(when) == 4:
+        return when
+    start = date(1970, 1, 1)
+    on = date.fromisoformat(when[:10]) if isinstance(when, str) else start + timedelta(floor(when))
+    return f"{on.day}{NO_BREAK}{_MONTHS.split()[on.month - 1]} {on.year}"
+
+
+def short_day(when: str | float) -> str:
+    """2 Jan 2027."""
+    number, month, year = day(when).split()
+    return NO_BREAK.join((number, month[:3], year))
+
+
+def is_year(feature: Feature) -> bool:
+    """Whether a column holds years, which take no thousands mark."""
+    return (
+        feature.whole and 1800 <= (feature.max or 0) <= 2300 and not 0 < (feature.min or 0) < 1500
+    )
+
+
+def statistic(value: float | None, feature: Feature) -> str:
+    """A feature's figure without its unit, for a table."""
+    if value is None:
+        return MISSING
+    if feature.kind == "date":
+        return short_day(value)
+    if is_year(feature):
+        return fixed(value, 0 if value == round(value) else 1).replace(",", "")
+    return fixed(value) if abs(value) >= 10_000 else significant(value, 5 if value % 1 else 6)
+
+
+def feature_value(value: float | str | None, feature: Feature) -> str:
+    """One value of a feature, with its unit."""
+    if value is None or isinstance(value, str):
+        return value or MISSING
+    if feature.kind == "flag":
+        return "yes" if value else "no"
+    text, unit = statistic(value, feature), feature.unit
+    if not unit:
+        return text
+    if unit == "%":
+        return text + unit
+    is_money = _symbol(unit) != unit or unit in "$€£¥₹"
+    return in_currency(text, unit) if is_money else f"{text}{NO_BREAK}{unit}"
+
+
+def clipped(text: str, width: int = 40) -> str:
+    """Shorten a name that would break the layout. A wide character counts twice."""
+    text, used = " ".join(str(text).split()), 0
+    for end, character in enumerate(text):
+        used += 2 if character >= "\u2e80" else 1
+        if used > width:
+            return text[: end - 1].rstrip() + "…"
+    return text
+
+
+def listing(words: Iterable[str], conjunction: str = "and", most: int = 6) -> str:
+    """A, B and C; past `most`, the rest are counted."""
+    parts = [str(word) for word in words]
+    if len(parts) > most:
+        parts[most - 1 :] = [f"{len(parts) - most + 1:,} others"]
+    return f" {conjunction} ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))

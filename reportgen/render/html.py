@@ -1,0 +1,67 @@
+"""The report as HTML: one self-contained page, or the source of the PDF."""
+
+import base64
+from functools import cache
+from typing import Any, Literal
+
+from markupsafe import Markup
+
+from reportgen.render.charts import CHARTS
+from reportgen.render.fonts import FAMILY, STYLES, font_file
+from reportgen.render.templates import environment
+from reportgen.results import Overview, Results
+
+Medium = Literal["screen", "print"]
+
+
+@cache
+def _web_fonts() -> Markup:
+    return Markup("").join(
+        Markup(
+            f'@font-face{{font-family:"{FAMILY}";font-weight:{weight};src:url(data:font/woff2;'
+            f"base64,{base64.b64encode(font_file(weight, 'woff2').read_bytes()).decode()})}}"
+        )
+        for weight in STYLES
+    )
+
+
+class Pages:
+    """Both versions of one report. They share their charts, which are drawn once."""
+
+    def __init__(self, results: Results | Overview) -> None:
+        self._results, self._templates = results, environment(results)
+        self._drawn: dict[str, str] = {}
+
+    def stylesheet(self, medium: Medium) -> str:
+        """The CSS for one medium."""
+        return self._templates.render("report.css.j2", medium=medium)
+
+    def html(self, medium: Medium) -> str:
+        """For the screen the page holds its CSS and fonts; for print they are passed apart."""
+
+        def chart(name: str, *arguments: Any, alt: str, **words: Any) -> Markup:
+            svg = self._svg(name, _plain(arguments), _plain(words))
+            # A browser lends the page's font to inline SVG only; the PDF is faster with images.
+            if medium == "screen":
+                return Markup('<svg role="img" aria-label="{}"').format(alt) + Markup(svg[4:])
+            source = base64.b64encode(svg.encode()).decode()
+            return Markup('<img alt="{}" src="data:image/svg+xml;base64,{}">').format(alt, source)
+
+        name = "report.html.j2" if isinstance(self._results, Results) else "overview.html.j2"
+        style = _web_fonts() + Markup(self.stylesheet(medium)) if medium == "screen" else ""
+        return self._templates.render(name, chart=chart, medium=medium, style=style)
+
+    def _svg(self, name: str, arguments: Any, words: Any) -> str:
+        key = repr((name, arguments, words))
+        if key not in self._drawn:
+            self._drawn[key] = CHARTS[name](self._results, *arguments, **words).svg()
+        return self._drawn[key]
+
+
+def _plain(value: Any) -> Any:
+    """Undo the template's escaping, since matplotlib does its own."""
+    if isinstance(value, Markup):
+        return value.unescape()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,107 @@
+"""HTML to PDF, by WeasyPrint, with no access to files or the network."""
+
+import contextlib
+import io
+import logging
+import platform
+import sys
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from reportgen.errors import InputError, PdfUnavailableError
+from reportgen.render.fonts import FAMILY, STYLES, font_file
+
+_APT = "sudo apt-get install"
+_PANGO = {
+    "debian": f"{_APT} libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
+    "fedora": "sudo dnf install pango",
+    "arch": "sudo pacman -S pango",
+    "alpine": "sudo apk add pango",
+    "suse": "sudo zypper install libpango-1_0-0",
+    "darwin": "brew install pango",
+    "win32": "install MSYS2, then run in its shell: pacman -S mingw-w64-x86_64-pango",
+}
+
+
+def pango_install_line() -> str:
+    """How to get Pango on this system."""
+    systems = [sys.platform]
+    with contextlib.suppress(OSError):
+        release = platform.freedesktop_os_release()
+        systems += [release["ID"], *release.get("ID_LIKE", "").split()]
+    lines = (_PANGO[system] for system in systems if system in _PANGO)
+    return next(lines, "install your system's pango package")
+
+
+@cache
+def _engine() -> tuple[Any, Any, Any, Any]:
+    """WeasyPrint, a fetcher for embedded data only, and the loaded fonts with their CSS."""
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            import weasyprint
+    except OSError:
+        raise PdfUnavailableError(
+            f"the PDF needs Pango, which is missing. To get it: {pango_install_line()}"
+        ) from None
+    from weasyprint.text.fonts import FontConfiguration
+
+    fonts = FontConfiguration()
+    faces = "".join(
+        f'@font-face{{font-family:"{FAMILY}";font-weight:{weight};'
+        f'src:url("{font_file(weight).as_uri()}")}}'
+        for weight in STYLES
+    )
+    local = weasyprint.URLFetcher(allowed_protocols={"file"}, fail_on_errors=True)
+    embedded = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
+    return weasyprint, embedded, fonts, weasyprint.CSS(None, string=faces, font_config=fonts, url_fetcher=local)  # fmt: skip
+
+
+class _Listener(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+        self.undrawn: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if str(record.msg).startswith(".notdef") and isinstance(record.args, tuple):
+            self.undrawn.append(str(record.args[0]))
+        else:
+            self.messages.append(f"the PDF renderer says: {record.getMessage()[:200]}")
+
+    def notices(self) -> tuple[str, ...]:
+        if self.undrawn:
+            eastern = any("\u2e80" <= character <= "\ud7af" for character in self.undrawn)
+            font, package = ("Noto Sans CJK", "cjk") if eastern else ("Noto Sans", "core")
+            self.messages.append(
+                f"no installed font has {''.join(dict.fromkeys(self.undrawn))[:12]}, so the PDF "
+                f"shows boxes instead. Install {font} (on Debian: {_APT} fonts-noto-{package})."
+            )
+        return tuple(dict.fromkeys(self.messages))
+
+
+@contextlib.contextmanager
+def _listening() -> Iterator[_Listener]:
+    """WeasyPrint reports broken images, bad CSS and missing glyphs only to its logger."""
+    listener, logger = _Listener(), logging.getLogger("weasyprint")
+    logger.addHandler(listener)
+    try:
+        yield listener
+    finally:
+        logger.removeHandler(listener)
+
+
+def to_pdf(html: str, css: str) -> tuple[bytes, tuple[str, ...]]:
+    """The tagged PDF, and what the user should know about it."""
+    weasyprint, fetcher, fonts, faces = _engine()
+    with _listening() as listener:
+        try:
+            style = weasyprint.CSS(string=css, font_config=fonts, url_fetcher=fetcher)
+            page = weasyprint.HTML(string=html, url_fetcher=fetcher)
+            pdf = page.write_pdf(stylesheets=[faces, style], font_config=fonts, pdf_tags=True)
+        except weasyprint.urls.FatalURLFetchingError as error:
+            raise InputError(
+                f"a template refers to something outside the report ({str(error)[:200]}). "
+                "Embed it as a data: URL."
+            ) from None
+    return pdf, listener.notices()

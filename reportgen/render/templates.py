@@ -1,0 +1,99 @@
+"""Find and run the templates: the user's own folder first, then the bundled ones."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from jinja2.bccache import Bucket
+
+from reportgen.errors import InputError
+from reportgen.render.filters import FILTERS
+from reportgen.render.palette import palette
+from reportgen.results import Overview, Results
+
+
+# What the sections of a report share.
+REPORT_PARTS = ("report.html.j2", "page.html.j2", "parts.html.j2", "words.j2", "summary.j2") + (
+    "checks.j2",
+    "reasons.j2",
+    "lead_chart.j2",
+)
+
+
+class _Compiled(jinja2.BytecodeCache):
+    """Keeps compiled templates for the life of the process, as each report has its own globals."""
+
+    def __init__(self) -> None:
+        self._code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.bytecode_to_string()
+
+
+@cache
+def _compiled(escaped: bool) -> _Compiled:
+    return _Compiled()
+
+
+def jinja(folder: str | None, *, escaped: bool) -> jinja2.Environment:
+    """An environment for HTML or for plain text.
+
+    They cannot be one: Jinja trusts what a plain-text macro returns when HTML calls it.
+    """
+    if folder and not Path(folder).is_dir():
+        raise InputError(f"there is no templates folder {folder}")
+    bundled = jinja2.PackageLoader("reportgen.templates", "")
+    own = [jinja2.FileSystemLoader(folder, encoding="utf-8-sig")] if folder else []
+    made = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([*own, bundled, jinja2.PrefixLoader({"bundled": bundled})]),
+        autoescape=escaped,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        extensions=["jinja2.ext.do"],
+        bytecode_cache=_compiled(escaped),
+    )
+    made.filters.update(FILTERS)
+    return made
+
+
+class Templates:
+    """The templates of one report, with its results as `r` and its palette as `colours`."""
+
+    def __init__(self, results: Results | Overview) -> None:
+        self._folder = results.presentation.templates
+        self._globals = {"r": results, "colours": palette(results.presentation.colour)}
+
+    def get_template(self, name: str) -> jinja2.Template:
+        """Load a template. One named `*.html.j2` escapes, and so does all that it imports."""
+        made = jinja(self._folder, escaped=name.endswith(".html.j2"))
+        made.globals.update(self._globals)
+        return made.get_template(name)
+
+    def render(self, name: str, **values: Any) -> str:
+        """Fill a template. A fault in one of the user's own names its file and line."""
+        try:
+            return self.get_template(name).render(values)
+        except Exception as error:
+            if not (where := self._own_line(error)):
+                raise
+            raise InputError(f"{where}: {getattr(error, 'message', None) or error}") from None
+
+    def _own_line(self, error: Exception) -> str | None:
+        from traceback import extract_tb
+
+        for frame in reversed(extract_tb(error.__traceback__)):
+            if self._folder and frame.filename.endswith((".j2", ".css")):
+                if Path(frame.filename).is_relative_to(self._folder):
+                    return f"{frame.filename}, line {frame.lineno}"
+        return None
+
+
+def environment(results: Results | Overview) -> Templates:
+    """The templates of one report."""
+    return Templates(results)
