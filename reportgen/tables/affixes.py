@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from reportgen.tables.names import words
+
 
 def _by_spelling(table: dict[str, str]) -> dict[str, str]:
     return {spelling: key for key, spellings in table.items() for spelling in spellings.split()}
@@ -36,7 +38,8 @@ SHARED_SIGNS = {
 }
 _SCALES = _by_spelling(
     {
-        "1e3": "k thousand thousands tsd tausend mila тыс тысяч тис tys tis bin ribu rb nghìn 千 천",
+        "1e3": "k thousand thousands tsd tausend mila тыс тысяч тис tys tis bin ribu rb "
+        "nghìn 千 천",
         "1e4": "万 萬 만",
         "1e5": "l lac lacs lakh lakhs",
         "1e6": "m mm mn mi mio mill mln million millions millionen milioni millones millón milhões "
@@ -83,7 +86,8 @@ _PERIODS = {
     "m²": r"m²|м²|sq\.? ?m|\bqm|psm|平",
     "ft²": r"ft²|sq\.? ?f|psf|\bsf\b",
     "week": r"week|\bwk\b|\bp[./]?w\b|/ ?w\b|woche|semaine|semana|周",
-    "month": r"month|\bmo\b|\bmth\b|\bp[./]?c?m\b|/ ?m\b|monat|mtl|mois|\bm[eê]s[e]?\b|maand|mnd|мес|月",
+    "month": r"month|\bmo\b|\bmth\b|\bp[./]?c?m\b|/ ?m\b|"
+    r"monat|mtl|mois|\bm[eê]s[e]?\b|maand|mnd|мес|月",
     "year": r"year|\byr\b|annu|\bp[./]?a\b|jahr|\ban\b|\bañ?o\b|год|年",
     "day": r"night|\bda(y|ily)\b|nacht|\btag\b|nuit|jour|noche|noite|\bd[ií]a\b|сут|天|晚",
     "from": r"\+$|\b(from|starting|onwards|ab|desde|partir|vanaf|от|od)\b|起",
@@ -201,6 +205,14 @@ def _is_code(before: str) -> bool:
 
 def _letters(text: str) -> str | None:
     return " ".join(re.findall(r"[^\W\d_]+", text)) or None
+
+
+def unit_in_name(name: str) -> str | None:
+    """The unit that a column's name states, as "sqft_living" does."""
+    found = re.search(
+        r"\b(sq ?(?:ft|m|feet)|square ?feet|sf|qm|m2|м2|km|miles|acres|kw)\b", words(name)
+    )
+    return _UNIT_SPELLINGS[found[1].replace(" ", "").replace("2", "²")] if found else None
 
 
 def conversion(unit: str | None, to: str | None) -> float | None:

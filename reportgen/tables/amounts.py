@@ -5,7 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.tables.affixes import SHARED_SIGNS, UNITS, Affix, conversion, read_affix
+from reportgen.tables.affixes import (
+    SHARED_SIGNS,
+    UNITS,
+    Affix,
+    conversion,
+    read_affix,
+    unit_in_name,
+)
 from reportgen.tables.cells import Floats, Mask
 from reportgen.tables.numerals import Mark, Numerals
 
@@ -21,6 +28,8 @@ class Measure:
     money: bool
     low: float = -np.inf
     high: float = np.inf
+    # The unit that the column's name gives to cells that carry none.
+    implied: str | None = None
 
     @property
     def unit(self) -> str | None:
@@ -64,13 +73,14 @@ def find_measure(numerals: Numerals, mark: Mark, *, money: bool) -> Measure | No
     with np.errstate(over="ignore"):
         values = numbers * factors[numerals.affix_of]
     values = values[np.isfinite(values)]
-    return Measure(main, money, *usual_range(values)) if len(values) else None
+    implied = None if main.unit or money else unit_in_name(numerals.cells.name)
+    return Measure(main, money, *usual_range(values), implied) if len(values) else None
 
 
 def read_amounts(numerals: Numerals, mark: Mark, measure: Measure) -> Floats:
     """Each distinct cell in the measure's unit, or NaN where it cannot be brought to it."""
     affixes = [read_affix(*pair, money=measure.money) for pair in numerals.affixes]
-    factors, unsure = zip(*(_factor(affix, measure.affix) for affix in affixes), strict=True)
+    factors, unsure = zip(*(_factor(affix, measure) for affix in affixes), strict=True)
     with np.errstate(over="ignore"):
         values: Floats = numerals.values(mark) * np.array(factors)[numerals.affix_of]
     wrong: Mask = np.abs(values) > MAX_MAGNITUDE
@@ -91,17 +101,19 @@ def _terms(affix: Affix) -> Affix:
     return Affix(currency=affix.currency, unit=affix.unit, remark=affix.remark)
 
 
-def _factor(affix: Affix, main: Affix) -> tuple[float, bool]:
+def _factor(affix: Affix, measure: Measure) -> tuple[float, bool]:
     """The multiplier into the main unit, and whether only the value's size can vouch for it."""
+    main = measure.affix
     if affix.currency and main.currency and not same_currency(affix.currency, main.currency):
         return np.nan, False
     if affix.remark and affix.remark != main.remark and not (affix.currency or main.currency):
         return np.nan, False
     factor = affix.factor * (1000 if affix.mil else 1)
-    if (scale := conversion(affix.unit, main.unit)) is not None:
-        return factor * scale, False
+    for unit in (main.unit, measure.implied or main.unit):
+        if (scale := conversion(affix.unit, unit)) is not None:
+            return factor * scale, False
     # A unit typed beside a few bare numbers, or left off a few, is most likely the column's own.
     plausible = affix.unit is None or (
-        main.unit is None and (affix.unit in UNITS or affix.unit == "%" or len(affix.unit) > 2)
+        not (main.unit or measure.implied) and (affix.unit in UNITS or affix.unit == "%")
     )
     return (factor, True) if plausible else (np.nan, False)

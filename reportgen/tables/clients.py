@@ -144,8 +144,8 @@ def _as_typed(
         if (text := str(cells.text[index])).casefold() not in like.gap_words:
             row = int((cells.codes == index).argmax())
             raise InputError(
-                f'{source}: {quoted(text)} under "{cells.name}", for {names[row]}, is not {wanted}. '
-                "Correct the cell or empty it."
+                f'{source}: {quoted(text)} under "{cells.name}", for {names[row]}, '
+                f"is not {wanted}. Correct the cell or empty it."
             )
     return replace(like, codes=cells.codes, lookup=np.append(values, like.lookup[-1]))
 
@@ -174,8 +174,8 @@ def _days(cells: Cells, like: Column, conventions: Conventions, source: str) -> 
     if order is None and dates.doubtful:
         example = cells.example(np.abs(dates.day_first - dates.month_first) > 0)
         raise InputError(
-            f'{source}: {quoted(example)} under "{cells.name}" may have the day or the month first. '
-            "Use --date-order dmy or mdy, or write dates as 2024-01-31."
+            f'{source}: {quoted(example)} under "{cells.name}" may have the day or the month '
+            "first. Use --date-order dmy or mdy, or write dates as 2024-01-31."
         )
     days, numerals = dates.values(order), read_numerals(cells)
     bare = np.array([pair == ("", "") for pair in numerals.affixes])[numerals.affix_of]

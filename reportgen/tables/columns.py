@@ -18,6 +18,11 @@ from reportgen.tables.numerals import Mark, Numerals
 
 # Up to this many distinct values, a column loses nothing by being a category.
 FEW_VALUES = 30
+_STREET_ADDRESS = (
+    r"(?i)^\d+\w?,? .*\b(st|street|ave?|avenue|rd|road|ln|lane|dr|drive|blvd|way|ct|close|rue)\b"
+    r"|(stra(ß|ss)e|str\.|weg|gasse|straat|laan|gatan|vej) \d+"
+)
+_NUMBERED = r"^\d[\w-]*,? +\pL|\pL[.,]? +\d+\w?(,|$)"
 
 
 @dataclass(frozen=True)
@@ -73,10 +78,19 @@ def valued_column(cells: Cells, conventions: Conventions) -> Column | None:
     numerals = conventions.numerals.get(name)
     if numerals is None or _named_as_labels(name):
         return None
-    return number_column(numerals, conventions)
+    if any(len(before + after) > 5 for before, after in numerals.affixes) and is_address(cells):
+        return None
+    return _number_column(numerals, conventions)
 
 
-def number_column(numerals: Numerals, conventions: Conventions) -> Column | None:
+def is_address(cells: Cells) -> bool:
+    """Whether most cells are a street and a house number."""
+    sample = cells.sample()
+    pattern = _NUMBERED if headings.ADDRESS.within(cells.name) else _STREET_ADDRESS
+    return sample.share(sample.matching(pattern)) > 0.5 * sample.share(~sample.matching(MISSING))
+
+
+def _number_column(numerals: Numerals, conventions: Conventions) -> Column | None:
     """The column as numbers, or None if too few of its cells are numbers of one unit."""
     cells, name = numerals.cells, numerals.cells.name
     mark = feature_mark(numerals, told=conventions.told_mark, of_file=conventions.mark)
@@ -132,7 +146,9 @@ def _named_as_date(name: str) -> bool:
 
 def _is_money(numerals: Numerals) -> bool:
     name = numerals.cells.name
-    return headings.MONEY.within(name) and not any("%" in after for _, after in numerals.affixes)
+    other = headings.SORT.within(name) or headings.SIZE.within(name)
+    percent = any("%" in after for _, after in numerals.affixes)
+    return headings.MONEY.within(name) and not (percent or other)
 
 
 def _mostly_numbers(cells: Cells, values: Floats, measure: Measure) -> bool:
@@ -144,6 +160,9 @@ def _mostly_numbers(cells: Cells, values: Floats, measure: Measure) -> bool:
     # "Zone 3" is a label, and so is "020": no amount is written with zeros in front.
     if not read or (few and measure.affix.remark and not measure.affix.currency):
         return False
+    # More than a few words around a number are a sentence.
+    if len(f"{measure.affix.remark or ''} {measure.affix.unit or ''}".split()) > 3:
+        return False
     padded = cells.matching(r"^0\d\d+$")
     if few and padded.any() and not cells.matching(r"^\d\d?$").any():
         return False
@@ -154,7 +173,8 @@ def _mostly_numbers(cells: Cells, values: Floats, measure: Measure) -> bool:
     worded = other & ~numbered
     if few:
         # With so few values, "Studio" and "5+" are worth more as labels than as gaps.
-        return cells.share(numbered) <= 0.02 * read and cells.share(worded) <= 0.1 * read
+        slips = 0 if headings.SORT.within(cells.name) else read
+        return cells.share(numbered) <= 0.02 * slips and cells.share(worded) <= 0.05 * slips
     stand_ins = worded.sum() <= 5 or cells.share(worded) <= 0.1 * read
     return bool(stand_ins) and cells.share(numbered) <= 0.25 * read
 

@@ -107,7 +107,20 @@ def read_dates(cells: Cells) -> Dates:
         # A workbook's cell that has lost its date format.
         serial = _from_serial(cells.stored)[:, None]
         both = np.where(np.isnan(both) & np.isfinite(both).any(), serial, both)
+    _undo_half_conversion(cells, both)
     return Dates(cells, both[:, 0], both[:, 1])
+
+
+def _undo_half_conversion(cells: Cells, both: Floats) -> None:
+    """A spreadsheet set to the wrong order swaps the dates it can, and leaves the rest as text."""
+    left = np.isfinite(both).sum(axis=1) == 1
+    if not left.any() or (np.abs(both[:, 0] - both[:, 1]) > 0).any():
+        return
+    converted = np.flatnonzero(cells.matching(r"^\d{4}-") & np.isfinite(both[:, 0]))
+    dates = [date.fromordinal(int(days) + _EPOCH) for days in both[converted, 0]]
+    # By chance, ten different dates all fall before the 13th once in 10,000 tables.
+    if len(set(dates)) >= 10 and max(found.day for found in dates) <= 12:
+        both[converted] = [[_day(found.year, found.day, found.month)] for found in dates]
 
 
 def holds_dates(cells: Cells) -> bool:

@@ -34,7 +34,7 @@ _PRICE = (
 _AREA_UNIT = r"m2 sqm sq_m sq_f(?:ee|oo)?t sf ft2 square_(?:f\w+|met\w+) qm mq м2 acre area"
 PRICE = Heading(_PRICE)
 MONEY = Heading(
-    f"{_PRICE} amount cost fees? tax(?:es)? value total deposit revenue commission duty payment "
+    f"{_PRICE} amount cost fees? tax(?:es)? value deposit revenue commission duty payment "
     r"mortgage loan income insurance msrp \w*kosten \w*steuer provision iptu condominio"
 )
 PER_AREA = Heading(
@@ -54,7 +54,7 @@ ABOUT_PRICE = Heading(
     r"frequency qualifier trend change drop reduced is has per"
 )
 SIZE = Heading(
-    rf"{_AREA_UNIT} size \w*flache wfl surface superficie living carat weight площадь 面积 面積"
+    rf"{_AREA_UNIT} size square \w*flache wfl surface superficie living carat weight площадь 面积 面積"
 )
 _CURRENCY = "currency ccy wahrung devise moneda moeda valuta waluta валюта 币种 货币"
 CURRENCY = Heading(_CURRENCY)
@@ -70,7 +70,7 @@ INDEX = Heading(
 ID = Heading(
     r"ids? pid uuid guid vin sku apn parcel parid pin mls ref reference identifi\w+ folio uprn "
     r"(?:listing|property|object|sale|transaction|ad|record|house|row|scout)id "
-    r"(?:listing|property|serial|stock|account|document|case|record|invoice|order|unit|apartment"
+    r"(?:listing|property|serial|stock|account|document|case|record|invoice|order|unit"
     r"|chassis|registration|transaction|title)_(?:no|nr|num|number|key) "
     r"(?:objekt|angebots|inserats?|fahrgestell)_(?:nr|nummer) licen[cs]e_plate 编号 編號"
 )
@@ -87,7 +87,8 @@ CONTACT = Heading(
     r"(?:first|last|sur|full|given|family|user|nick)_name vorname "
     r"nachname prenom mobile_(?:no|number)"
     r" (?:owner|buyer|seller|host|agent|tenant|landlord|contact|customer|client|vendor|purchaser"
-    r"|borrower|grant(?:or|ee))(?:_s)?_name\d? (?:house|street|door|flat)_(?:no|nr|number) "
+    r"|borrower|grant(?:or|ee))(?:_s)?_name\d? (?:house|street|flat|apartment|apt)"
+    r"_(?:no|nr|number) "
     r"hausnummer paon saon no_voie adresse_numero"
 )
 PERSON = Heading(
@@ -96,9 +97,10 @@ PERSON = Heading(
     r"proprieta\w+ propietario acheteur "
     r"vendeur comprador vendedor владелец собственник продавец 业主"
 )
+_STREET = r"street \w*strasse rue voie calle rua ulica улица"
+STREET = Heading(_STREET)
 ADDRESS = Heading(
-    r"addr\w* adres\w* anschrift direccion endereco indirizzo адрес 地址 住所 "
-    r"street \w*strasse rue voie calle rua ulica улица"
+    rf"addr\w* adres\w* anschrift direccion endereco indirizzo адрес 地址 住所 {_STREET}"
 )
 
 _POSTCODE = (
@@ -130,7 +132,10 @@ NOT_PLACE = Heading(
 LATITUDE = Heading(r"lat latitud[e]? lattitude breitengrad широта 纬度 緯度")
 LONGITUDE = Heading(r"lon lng long longitud[e]? longtitude langengrad долгота 经度 経度")
 
-_DATE = r"date \w*datum fecha data tarih дата 日期 时间 時点 年月日? day time timestamp dt month period quarter"
+_DATE = (
+    r"date \w*datum fecha data tarih дата 日期 时间 時点 年月日? "
+    "day time timestamp dt month period quarter"
+)
 DATE = Heading(_DATE)
 PLAIN_DATE = Heading(f"{_DATE} date_time year_month")
 SALE = Heading(
@@ -156,4 +161,5 @@ BUILT = Heading(r"built build\w* construct\w+ baujahr bouwjaar")
 EVENT = Heading(
     r"(?:sold|listed|posted|published|created|closed|updated|verkauft)(?:_(?:at|on|am))?"
 )
-UNIT_PRICE = Heading(r"ppsf ppsqft ppsm psf psm 单价 單價 単価")
+UNIT_PRICE = Heading(r"(?:week|month|night|dai)ly_price ppsf ppsqft ppsm psf psm 单价 單價 単価")
+SORT = Heading("type class category style")

@@ -53,17 +53,18 @@ def find_leaks(
 
 def _suspicion(name: str) -> int:
     derived = headings.PER_AREA.within(name) or headings.DERIVED.within(name)
-    return 2 if derived else 0 if headings.MONEY.within(name) else -headings.SIZE.within(name)
+    return 2 if derived else headings.PRICE.within(name) or -headings.SIZE.within(name)
 
 
 def _named_as_unit_price(column: Column, rows: Indices) -> bool:
     name = column.name
     if column.kind != "numeric" or headings.OTHER_PRICE.within(name):
         return False
-    priced = headings.PRICE.within(name) or not headings.MONEY.within(name)
+    if headings.UNIT_PRICE.within(name):
+        return True
+    # A figure that many rows share is an area's average.
     own = len(np.unique(column.codes[rows])) > len(rows) / 4
-    worded = headings.PRICE.within(name) or headings.UNIT_PRICE.within(name)
-    return headings.PER_AREA.within(name) and priced and worded and own
+    return headings.PRICE.within(name) and headings.PER_AREA.within(name) and own
 
 
 def _leaks_alone(price: Floats, column: Column, rows: Indices) -> bool:
@@ -136,9 +137,15 @@ def _products(price: Floats, values: Floats, names: list[str]) -> Iterator[tuple
             sign = np.sign(scores[b])
             slack = sum(_rounding(values[i]) for i in (a, b) if headings.PER_AREA.within(names[i]))
             if _is_steady(log_price - logs[a] - sign * logs[b], price, slack):
-                # A rate follows the price less closely than the size that it is a rate of.
-                swap = sign > 0 and _closeness(log_price, logs[b]) < _closeness(log_price, logs[a])
-                yield (b, a) if swap else (a, b)
+                yield (b, a) if sign > 0 and _is_rate(logs[b], logs[a], log_price) else (a, b)
+
+
+def _is_rate(one: Floats, other: Floats, price: Floats) -> bool:
+    """A rate has more values than a count of rooms, and follows the price less than an area."""
+    variety = len(np.unique(one)) / len(np.unique(other))
+    if not 0.25 < variety < 4:
+        return variety > 1
+    return _closeness(price, one) < _closeness(price, other)
 
 
 def _rounding(values: Floats) -> Floats | float:

@@ -13,6 +13,7 @@ from reportgen.tables.cells import Cells, Floats, Indices, Mask, encode, matches
 Mark: TypeAlias = Literal[".", ","]
 
 _PARTS = r"(?s)^(?P<before>\D*)(?P<digits>\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d{1,3}\b)?)(?P<after>.*)$"
+_YEARS_AND_MONTHS = r"^(\d{1,3}) years? (\d\d?) months?$"
 _JOINT = "\x1f"
 # One stray "99.5" among many "250.000" is a typing slip, and proves nothing.
 MIN_PROOF = 0.05
@@ -115,6 +116,10 @@ def _split(text: pa.Array) -> tuple[pa.Array, Indices, list[tuple[str, str]]]:
     text = plain_text(text)
     if matches(text, r"\d[億亿억] ?\d").any():
         text = pa.array([_joined_myriads(cell) for cell in text.to_pylist()], text.type)
+    if matches(text, _YEARS_AND_MONTHS).any():
+        text = pa.array(
+            [re.sub(_YEARS_AND_MONTHS, _in_months, cell) for cell in text.to_pylist()], text.type
+        )
     # Spreadsheets keep a number as text with ="12" or '12, and some leave out the 0 of 0.5.
     text = pc.replace_substring_regex(text, r'^="(.*)"$|^\x27(.*)$', r"\1\2")
     text = pc.replace_substring_regex(text, r"^([-+$€£( ]*)([.,]\d)", r"\10\2")
@@ -132,6 +137,10 @@ def _joined_myriads(cell: str) -> str:
         return f"{int(found[1]) * 10_000 + int(found[2].replace(',', ''))}万"
 
     return re.sub(r"(?<![\d.,])(\d{1,4})[億亿억] ?(\d,\d{3}|\d{1,4})(?:[万萬만]|$)", join, cell)
+
+
+def _in_months(found: re.Match[str]) -> str:
+    return f"{12 * int(found[1]) + int(found[2])} months"
 
 
 def _read(digits: pa.Array, mark: Mark) -> Floats:

@@ -92,7 +92,7 @@ def read_prices(
     factors = np.array([affix.factor for affix in terms])
     if (mil := np.array([affix.mil for affix in terms])).any():
         currency = currency or next((a.currency for a in terms if a.mil and a.currency), None)
-        factors[mil] *= _mil(cells.name, numbers[mil[terms_of]], currency)
+        factors[mil] *= _mil(cells.name, numbers, mil[terms_of], currency)
     with np.errstate(over="ignore"):
         # Without rounding, 0.452 times a million is 452000.00000000006.
         values = numbers * factors[terms_of]
@@ -145,11 +145,14 @@ def _price_mark(numerals: Numerals, conventions: Conventions) -> Mark:
     )
 
 
-def _mil(name: str, numbers: Floats, currency: str | None) -> float:
-    if currency in _MIL_IS_THOUSAND or (numbers >= 100).any():
+def _mil(name: str, numbers: Floats, in_mil: Mask, currency: str | None) -> float:
+    if currency in _MIL_IS_THOUSAND or (numbers[in_mil] >= 100).any():
         return 1e3
     if currency in _MIL_IS_MILLION:
         return 1e6
+    # A few such cells can be set aside without skewing the rest.
+    if in_mil.mean() < 0.02:
+        return np.nan
     raise InputError(
         f'"{name}" counts in "mil", which is a thousand in Spanish and a million in English. '
         "Name the currency with --currency, such as MXN or USD."

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from reportgen.tables import headings
 from reportgen.tables.cells import BLANK, Cells, Floats, Indices
-from reportgen.tables.columns import Column, is_place
+from reportgen.tables.columns import Column, is_address, is_place
 from reportgen.tables.names import words
 
 # Two rows that differ only in these are the same record twice.
@@ -25,10 +25,6 @@ _LINK = r"(?i)^(https?://|www\.|/[\w-]+/)|\.(jpe?g|png|webp|html?)$"
 _CONTACT = (
     r"^[^@\s]+@[^@\s]+\.\w+$|"
     r"^\+\d[\d ()./-]{8,}$|^\(\d{2,4}\) ?\d{3,5}[- ]\d{4}$|^\d{3}-\d{3}-\d{4}$"
-)
-_STREET_ADDRESS = (
-    r"(?i)^\d+\w?,? .*\b(st|street|ave?|avenue|rd|road|ln|lane|dr|drive|blvd|way|ct|close|rue)\b"
-    r"|(stra(ß|ss)e|str\.|weg|gasse|straat|laan|gatan|vej) \d+"
 )
 
 
@@ -121,14 +117,13 @@ def _text_reason(cells: Cells, spread: float, repeats: float) -> str | None:
 
     if mostly(_LINK):
         return "link"
-    if mostly(_CONTACT) or mostly(_STREET_ADDRESS):
-        return "personal"
     many = len(cells.distinct) > 12
+    # A street that many rows share is a place, even if its name has a number in it.
+    if mostly(_CONTACT) or (spread > 0.1 and is_address(cells)):
+        return "personal"
     if headings.ADDRESS.within(name) and not headings.AREA_NAME.within(name):
         # Under "address", some portals give the neighbourhood, and registries the street alone.
-        if spread > GROUPING_SHARE or (
-            many and mostly(r"^\d+\w?,? |\D \d+\w?(,|$)") and spread > 0.1
-        ):
+        if spread > GROUPING_SHARE or (is_address(cells) and not headings.STREET.within(name)):
             return "personal"
     elif (
         many

@@ -17,7 +17,7 @@ from reportgen.tables.conventions import Conventions, find_conventions
 from reportgen.tables.leaks import find_leaks
 from reportgen.tables.names import quoted
 from reportgen.tables.prices import Prices, Selection, read_prices, select_prices
-from reportgen.tables.records import find_records
+from reportgen.tables.records import find_records, ragged_error
 from reportgen.tables.requests import Requests, resolve_requests
 from reportgen.tables.roles import IDENTITIES, names_an_id, reason_to_exclude, row_groups
 from reportgen.tables.sale_dates import SaleDates, find_coordinates, find_sale_dates
@@ -49,7 +49,8 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
     """Find the records, read the prices, and type and judge every other column."""
     data, columns = study.data, grid.columns
     if not columns or not any(len(cells.distinct) for cells in columns):
-        raise InputError(f"{grid.source.name} has no rows of data.")
+        empty = InputError(f"{grid.source.name} has no rows of data.")
+        raise ragged_error(grid) if grid.ragged else empty
     asked = resolve_requests(grid, study)
     records, not_records = find_records(grid, columns[grid.names.index(asked.target)])
     if not records.all():

@@ -4,7 +4,13 @@ import io
 from typing import Any
 
 import msgspec
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from reportgen.errors import InputError, did_you_mean
 from reportgen.results.data import Source
@@ -25,7 +31,7 @@ def read_workbook(raw: bytes, source: Source, expected: Expected, wanted: str | 
                 hint = did_you_mean(wanted, book.sheet_names)
                 hint = hint or f" Its sheets are {listed(book.sheet_names)}."
                 raise InputError(f'{source.name} has no sheet "{wanted}".{hint}')
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in names]
+        sheets = [_sheet(book, name) for name in names]
     except CalamineError as error:
         raise InputError(
             f"{source.name} cannot be read as a workbook: {error}. "
@@ -41,6 +47,13 @@ def read_workbook(raw: bytes, source: Source, expected: Expected, wanted: str | 
     body = list(zip(*rows[at + 1 :], strict=True)) or [()] * len(head[at])
     columns = [from_objects(*pair) for pair in zip(unique_names(head[at]), body, strict=True)]
     return Grid(msgspec.structs.replace(source, sheet=sheet.name), columns)
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _table_sheet(sheets: list[CalamineSheet], name: str, expected: Expected) -> CalamineSheet:
@@ -71,7 +84,11 @@ def _rows(sheet: CalamineSheet) -> list[list[Any]]:
     """The cells, with a label that is merged down a column repeated in each of its rows."""
     rows = sheet.to_python(empty_as_none=True)
     top, left = sheet.start or (0, 0)
-    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+    try:
+        merged = sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:
+        merged = []
+    for (first, column), (last, _) in merged:
         if 0 <= first - top < len(rows) and 0 <= column - left < sheet.width:
             label = rows[first - top][column - left]
             for row in rows[first - top : last - top + 1] if isinstance(label, str) else ():

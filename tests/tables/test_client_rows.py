@@ -1,0 +1,123 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from reportgen.errors import InputError
+from reportgen.study import make_study
+from reportgen.tables import read_markets, read_table
+
+
+def test_clients_take_the_tables_columns(homes, read):
+    clients = "District;extra;Name;ROOMS;area\nnorth;x;Ada;3;75,5 m²\n\nMoon;;;n/a;\n"
+    table = read(homes, clients=clients)
+    features = table.clients.features
+    assert table.clients.names == ("Ada", "Client 2")
+    assert list(features) == list(table.features)
+    assert features.district.tolist() == ["North", "Moon"]
+    assert features.area.tolist() == pytest.approx([75.5, np.nan], nan_ok=True)
+
+
+def test_a_client_of_one_column(homes, read):
+    table = read(homes, features=["area"], clients="area\n75,5\n80\n")
+    assert table.clients.features.area.tolist() == [75.5, 80]
+
+
+def test_a_clients_unit_is_converted_or_refused(homes, read):
+    metric = homes.assign(area=homes.area.map("{} m²".format))
+    table = read(metric, features=["area"], clients="name,area\nA,1000 sq ft\n")
+    assert table.clients.features.area[0] == pytest.approx(92.90304)
+    with pytest.raises(InputError, match="1000 sq ft"):
+        read(homes, features=["area"], clients="name,area\nA,1000 sq ft\n")
+
+
+def test_a_clients_thousands_follow_the_size_of_the_tables(homes, read):
+    table = read(
+        homes.assign(area=homes.area * 20 + 0.5), features=["area"], clients="area\n1.200\n"
+    )
+    assert table.clients.features.area[0] == 1200
+
+
+def test_a_postcode_matches_without_its_zero(homes, read):
+    table = read(homes.assign(zip=["02134", "98178"] * 30), features=["zip"], clients="zip\n2134\n")
+    assert table.clients.features.zip[0] == "02134"
+
+
+@pytest.mark.parametrize(
+    ("clients", "message"),
+    [
+        ("aera,rooms,district\n75,3,North", 'no column "area".*Did you mean "aera"'),
+        ("area,rooms,district\n70-90,3,North", '"70-90" under "area", for Client 1'),
+        ("area,rooms,district\n75,three,North", '"three" under "rooms"'),
+        ("area,rooms,district\n75,3,North\n75,5,3,North\n80,2,North", "more cells"),
+        ("area,rooms,district\n", "no rows to price"),
+    ],
+)
+def test_an_unreadable_client_is_an_error_and_no_gap(homes, read, clients, message):
+    with pytest.raises(InputError, match=message):
+        read(homes, clients=clients)
+
+
+def test_a_client_without_a_date_is_priced_as_of_the_latest_sale(homes, read):
+    dated = homes.assign(YrSold=[2008, 2009, 2010] * 20, MoSold=[11, 7, 4] * 20)
+    features = read(dated, clients=homes[:1]).clients.features
+    assert (features.YrSold[0], features.MoSold[0]) == (2010, 4)
+
+
+def test_a_clients_date_takes_the_tables_order(homes, read):
+    dates, clients = pd.date_range("2024-01-01", periods=60), homes[:1].assign(sold="01/02/2024")
+    table = read(homes.assign(sold=dates.strftime("%d/%m/%Y")), clients=clients)
+    assert table.clients.features.sold[0] == table.dates[31]
+    with pytest.raises(InputError, match="--date-order"):
+        read(homes.assign(sold=dates), clients=clients)
+
+
+def test_a_frames_named_index_names_the_clients(homes):
+    clients = homes[:2].assign(name=["Ada", "Bo"]).set_index("name")
+    table = read_table(make_study({"data": {"source": "x"}}), frame=homes, clients=clients)
+    assert table.clients.names == ("Ada", "Bo")
+
+
+@pytest.fixture
+def offices(homes):
+    return pd.concat(
+        [
+            homes.assign(office="Oslo", lift=1, price=[f"{p * 1000} NOK" for p in homes.price]),
+            homes.assign(
+                office="Bern",
+                district=["Matte", "Kirchenfeld"] * 30,
+                lift=[0, 1] * 30,
+                price=["", *(f"CHF {p}" for p in homes.price[1:])],
+            ),
+            homes[:7].assign(office="Riga"),
+            homes[:3].assign(office=""),
+        ]
+    )
+
+
+def test_each_market_holds_only_its_own(offices, homes, read):
+    clients = offices.iloc[[60, 0, 120, 129, 61]].assign(
+        office=["BERN", "Oslo", "Riga", "", "Bern"]
+    )
+    markets = read(offices, split_by="Office", clients=clients, reader=read_markets)
+    bern, oslo = markets.tables.values()
+    assert (markets.column, list(markets.tables)) == ("office", ["Bern", "Oslo"])
+    assert (markets.too_small, markets.unassigned_rows) == ({"Riga": 7}, 3)
+    assert markets.client_markets == ("Bern", "Oslo", "Riga", None, "Bern")
+    assert (bern.currency, bern.prices.tolist()) == ("CHF", homes.price[1:].tolist())
+    assert (bern.rows_read, oslo.rows_read, oslo.dropped) == (60, 60, ())
+    assert bern.clients.names == ("Client 1", "Client 5")
+    assert {item.name: item.reason for item in oslo.excluded} == {
+        "office": "split",
+        "lift": "constant",
+    }
+    assert b"Matte" in pickle.dumps(bern)
+    assert b"Matte" not in pickle.dumps(oslo)
+
+
+def test_clients_need_the_market_column(offices, read):
+    with pytest.raises(InputError, match='no column "office"'):
+        read(
+            offices, split_by="office", clients=offices.drop(columns="office"), reader=read_markets
+        )
