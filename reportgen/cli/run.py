@@ -93,7 +93,7 @@ def _print_report(published: "Published") -> None:
     own, *markets = editions = published.production.editions
     for notice in dict.fromkeys(notice for edition in editions for notice in edition.notices):
         print(f"note: {notice}", file=sys.stderr)
-    print(environment(own.results).get_template("summary.txt.j2").render().strip(), end="\n\n")
+    print(environment(own.results).render("summary.txt.j2").strip(), end="\n\n")
     folder = published.folder
     if folder.is_relative_to(Path.cwd()):
         folder = folder.relative_to(Path.cwd())

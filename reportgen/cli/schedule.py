@@ -93,18 +93,19 @@ def _tick(options: argparse.Namespace) -> int:
     from reportgen.schedule.slots import is_idle
     from reportgen.study import load_study
 
-    due = []
+    def idle(file: Path) -> bool:
+        try:
+            return is_idle(load_study(file), options.now)
+        except (ReportgenError, OSError):
+            # The tick proper reports it.
+            return False
 
-    def look(file: Path) -> None:
-        if not is_idle(load_study(file), options.now):
-            due.append(file)
-
-    status = _for_each(options.studies, look)
+    due = [file for file in options.studies if not idle(file)]
     if not due:
-        return status
+        return 0
     from reportgen.schedule.loop import tick_all
 
-    return max(status, tick_all(due, options.now, _listener(options.quiet)))
+    return tick_all(due, options.now, _listener(options.quiet))
 
 
 def _serve(options: argparse.Namespace) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reportgen.delivery.message import CHART_ID, Attachment, Letter
 from reportgen.editions import PDF, PREDICTIONS
-from reportgen.errors import InputError, ReportgenError
+from reportgen.errors import InputError
 from reportgen.ledger.records import Run, Written
 from reportgen.results import Overview, Results
 from reportgen.study.mail import Email
@@ -48,18 +48,13 @@ def write_letter(results: Results | Overview, files: dict[str, bytes], email: Em
     templates = environment(results)
 
     def filled(name: str) -> str:
-        try:
-            return templates.get_template(f"email/{name}").render(
-                subject=email.subject,
-                chart=f"cid:{CHART_ID}",
-                attachments=[attachment.name for attachment in attachments],
-                is_overview=isinstance(results, Overview),
-            )
-        except ReportgenError:
-            raise
-        except Exception as error:
-            # The user's own template can raise anything.
-            raise InputError(f"the template email/{name} failed: {error}") from None
+        return templates.render(
+            f"email/{name}",
+            subject=email.subject,
+            chart=f"cid:{CHART_ID}",
+            attachments=[attachment.name for attachment in attachments],
+            is_overview=isinstance(results, Overview),
+        )
 
     html = filled("message.html.j2")
     return Letter(

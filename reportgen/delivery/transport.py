@@ -112,6 +112,10 @@ class Courier:
         note(addresses, "unknown", "reportgen was stopped while handing the message over")
         try:
             server.send(b".\r\n")
+        except OSError as error:
+            note(addresses, "deferred", str(self._explained(error)))
+            return
+        try:
             code, text = server.getreply()
         except OSError as error:
             note(addresses, "unknown", f"after the hand-over, {self._explained(error)}")

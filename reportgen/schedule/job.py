@@ -12,6 +12,7 @@ from pathlib import Path
 from reportgen.errors import InputError, ReportgenError
 from reportgen.schedule.slots import schedule_of
 from reportgen.study import Study
+from reportgen.study.data import Data
 from reportgen.study.secrets import WithPassword
 
 # All that cron puts on PATH; systemd and launchd add little.
@@ -82,10 +83,17 @@ def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
 
 
 def _refuse_variable(section: WithPassword, table: str, file: Path) -> None:
-    if section.password_env:
+    variable = section.password_env
+    # PostgreSQL's client reads this one without being told to.
+    postgres = isinstance(section, Data) and re.match(
+        r"postgres[^:]*://(?![^/]*:[^/]*@)", section.source
+    )
+    if postgres and not section.has_password and "PGPASSWORD" in os.environ:
+        variable = "PGPASSWORD"
+    if variable:
         raise InputError(
-            f"{file}: a timer does not see this shell's {section.password_env}. "
-            f"In [{table}], replace password_env with one of:\n"
+            f"{file}: a timer does not see this shell's {variable}. "
+            f"In [{table}], use one of these instead:\n"
             f'  password_file = "~/.config/reportgen/{table}-password"\n'
             f'  password_command = ["pass", "show", "{table}"]'
         )

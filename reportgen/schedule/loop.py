@@ -9,8 +9,9 @@ from datetime import datetime
 from pathlib import Path
 from threading import Event
 
-from reportgen.errors import ReportgenError
+from reportgen.errors import InputError, ReportgenError
 from reportgen.runs import cause_of
+from reportgen.schedule.salvage import salvage
 from reportgen.schedule.slots import is_idle
 from reportgen.schedule.tick import Listener, tick
 from reportgen.study import load_study
@@ -51,7 +52,12 @@ def serve(files: Sequence[Path], listener: Callable[[Path], Listener]) -> None:
 def _guarded(file: Path, given: datetime | None, stop: Event, tell: Listener) -> int:
     """Tick one study, so that nothing that goes wrong with it reaches the others."""
     try:
-        study = load_study(file)
+        try:
+            study = load_study(file)
+        except InputError as flaw:
+            if (rest := salvage(file)) is None or is_idle(rest, given):
+                raise
+            return tick(rest, given, stop, tell, flaw) or flaw.exit_status
         return 0 if stop.is_set() or is_idle(study, given) else tick(study, given, stop, tell)
     except Exception as error:
         tell.error(cause_of(error))

@@ -11,7 +11,7 @@ from reportgen.delivery.alerts import send_alert
 from reportgen.delivery.dispatch import deliver
 from reportgen.delivery.outcomes import describe, trouble
 from reportgen.delivery.settings import check_mail
-from reportgen.errors import DeliveryError, ReportgenError
+from reportgen.errors import DeliveryError, InputError, ReportgenError
 from reportgen.ledger.database import Ledger, open_ledger, run_lock
 from reportgen.ledger.records import Run, Slot
 from reportgen.ledger.runs import begin_run, finish_run, list_runs, mark_interrupted
@@ -49,14 +49,24 @@ class Tick:
     now: datetime
     stop: Event
     tell: Listener
+    flaw: InputError | None
 
     def later(self, pause: timedelta) -> datetime:
         """On the minute, so that a timer that fires a moment early does not miss it."""
         return self.now.replace(second=0, microsecond=0) + pause
 
 
-def tick(study: Study, given: datetime | None, stop: Event, tell: Listener) -> int:
-    """Do what is due, unless another process is at it. Returns the exit status."""
+def tick(
+    study: Study,
+    given: datetime | None,
+    stop: Event,
+    tell: Listener,
+    flaw: InputError | None = None,
+) -> int:
+    """Do what is due, unless another process is at it, and return the exit status.
+
+    With a `flaw`, the study was salvaged from a broken file, and each run fails with that.
+    """
     schedule = slots.schedule_of(study)
     with run_lock(study.home, wait=False) as held:
         if not held:
@@ -65,7 +75,13 @@ def tick(study: Study, given: datetime | None, stop: Event, tell: Listener) -> i
             now = slots.moment_for(schedule, given)
             agenda = slots.agenda_for(ledger, schedule, now)
             this = Tick(
-                study=study, schedule=schedule, ledger=ledger, now=now.time, stop=stop, tell=tell
+                study=study,
+                schedule=schedule,
+                ledger=ledger,
+                now=now.time,
+                stop=stop,
+                tell=tell,
+                flaw=flaw,
             )
             return _follow(this, agenda) if agenda else 0
 
@@ -143,6 +159,8 @@ def _run(this: Tick, slot: Slot) -> Run:
     start = Start()
     number = begin_run(this.ledger, start.time, slot.time)
     with recording_failure(this.ledger, this.study, number, start):
+        if this.flaw:
+            raise this.flaw
         if this.study.email and this.study.email.has_readers:
             check_mail(this.study)
         previous = previous_results(this.ledger, slot.time)
