@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from reportgen.branding import presentation_of, title_of
 from reportgen.editions import PREDICTIONS, RESULTS, Edition, Production, Progress
+from reportgen.errors import InputError
 from reportgen.render.predictions import prediction_rows, to_csv
 from reportgen.render.worker import Renderer, renderer
 from reportgen.results import Overview, Results, compare, to_json
@@ -32,9 +33,13 @@ def produce(
     presentation, jobs, previous = presentation_of(study), jobs or cores(), previous or {}
     progress("Reading the table")
     if study.data.split_by:
-        from reportgen.markets import produce_markets
+        from reportgen.markets.production import produce_markets
 
-        return produce_markets(study, presentation, previous, jobs, cluster, progress)
+        return produce_markets(
+            study, presentation, previous, jobs=jobs, cluster=cluster, progress=progress
+        )
+    if cluster:
+        raise InputError("--cluster shares out markets, so it needs --split-by COLUMN")
     with renderer(study.report.formats, apart=jobs > 1) as render:
         from reportgen.tables import read_table
 

@@ -94,12 +94,10 @@ def _outside(table: Table, clients: Clients, name: str) -> "pd.Series[bool]":
     own, known = clients.features[name], table.features[name]
     if table.kinds[name] in ("category", "place"):
         return own.notna() & ~own.isin(known.cat.categories)
-    return (own < known.min()) | (own > known.max())
+    return own.notna() & ~own.between(known.min(), known.max())
 
 
 def _named(table: Table, marked: pd.DataFrame) -> list[tuple[str, ...]]:
     """The names of the marked columns in each row."""
     names, marks = np.array(list(table.kinds), dtype=object), marked.to_numpy(dtype=bool)
-    return [
-        tuple(names[row]) if any_ else () for row, any_ in zip(marks, marks.any(1), strict=True)
-    ]
+    return [tuple(names[row]) for row in marks]

@@ -17,7 +17,7 @@ OVERFIT_GAP = 0.10
 SHORTFALL = 0.05
 # A tree that explains less than this of unseen prices has found next to nothing.
 SIGNAL = 0.05
-# A curve within this much R² of its end has levelled off.
+# A curve within this much R² of its end, plus noise, has levelled off.
 LEVEL = 0.02
 
 
@@ -57,14 +57,15 @@ def learning_curves(search: Search, sizes: list[int], scores: Floats) -> tuple[L
             for kind, full in enumerate((search.training, search.validation))
         ]
         means = columns[1].mean(axis=0)
-        level = int(np.flatnonzero(np.append(True, means < means[-1] - LEVEL))[-1])
+        noise = float(columns[1][:, -1].std() / len(scores) ** 0.5)
+        level = int(np.flatnonzero(np.append(True, means < means[-1] - LEVEL - noise))[-1])
         curves.append(
             LearningCurve(
                 depth=depth,
                 steps=steps,
                 diagnosis=diagnose(search, depth),
                 # Being near the end only in the last stretch is what a rising curve does.
-                levels_off_at=steps[level] if steps[level] <= 0.5 * steps[-1] else None,
+                levels_off_at=steps[level] if steps[level] <= 0.7 * steps[-1] else None,
                 **_summary(*columns),
             )
         )

@@ -13,7 +13,7 @@ from reportgen.analysis.clients import Quotes
 from reportgen.analysis.effort import Effort
 from reportgen.analysis.intervals import Ranges, conformal_rank
 from reportgen.analysis.models.suite import Entrants, Suite
-from reportgen.analysis.rows import Floats, Index, Matrix, Rows, pick
+from reportgen.analysis.rows import Floats, Index, Matrix, Rows
 from reportgen.analysis.selection import Attempt, log_price_helps, start_selection
 from reportgen.analysis.tree_study import TreeStudy
 from reportgen.errors import InputError
@@ -99,7 +99,10 @@ def fit_all(
         )
     exam, ranges = examined.result(), calibrated.result()
     tree, trials = trees.finish(exam.suite.tree, training)
-    own = np.arange(len(probes), len(watched))
+    quotes, own = None, slice(len(probes), None)
+    if final:
+        repeats = {"trials": trials[:, own], "refits": refits[:, own]}
+        quotes = _quotes(clients, final.result(), ranges, exam.suite, settings, **repeats)
     return Fits(
         split=splits.Split(chosen[split.train], chosen[split.test]),
         test=test,
@@ -114,16 +117,7 @@ def fit_all(
         forward=forward.result(),
         new_areas=areas.result(),
         weak_segments=stress.weak_segments(rows, table, usual),
-        quotes=final
-        and _quotes(
-            pick(watched, own),
-            final.result(),
-            ranges,
-            exam.suite,
-            settings,
-            trials=trials[:, own],
-            refits=refits[:, own],
-        ),
+        quotes=quotes,
     )
 
 

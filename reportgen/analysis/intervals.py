@@ -74,7 +74,7 @@ class Ranges:
         return self._size(np.mean([model.predict(x) for model in self._difficulty], axis=0))
 
     def _size(self, roots: Floats) -> Floats:
-        return roots.clip(0.6 * self._typical, 2 * self._typical) ** 2
+        return np.square(np.clip(roots, 0.6 * self._typical, 2 * self._typical))
 
 
 def _with_price(x: Matrix, prices: Floats) -> Matrix:

@@ -1,7 +1,7 @@
 """Error measures, and the bootstrap that tells a difference from noise."""
 
 from collections.abc import Callable
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
@@ -36,7 +36,7 @@ def measure(actual: Floats, predicted: Floats) -> Metrics:
     )
 
 
-def scored(kind: type[Scored], actual: Floats, predicted: Floats, **fields: object) -> Scored:
+def scored(kind: type[Scored], actual: Floats, predicted: Floats, **fields: Any) -> Scored:
     """Build a record that extends the metrics with further fields."""
     return kind(**msgspec.structs.asdict(measure(actual, predicted)) | fields)
 

@@ -61,7 +61,7 @@ def _numbered(groups: Index) -> Index:
     _, first, inverse = np.unique(groups, return_index=True, return_inverse=True)
     if len(first) == len(groups):
         return np.arange(len(groups))
-    return np.argsort(np.argsort(first))[inverse]
+    return np.asarray(np.argsort(np.argsort(first))[inverse])
 
 
 def _spread(numbers: Index, splits: Iterable[tuple[Index, Index]]) -> list[Split]:

@@ -1,0 +1,1 @@
+"""One report for each value of a column, and an overview of them all."""

@@ -27,9 +27,16 @@ def exact(context: Context, value: float | None, places: int | None = None) -> s
 
 
 @pass_context
+def squared(context: Context, value: float) -> str:
+    """A squared error, which has no currency."""
+    return formats.fixed(value, formats.places_for(context["r"].headline.mae ** 2))
+
+
+@pass_context
 def feature(context: Context, name: str) -> Feature:
     """The feature of this name."""
-    return next(found for found in context["r"].data.features if found.name == name)
+    features: tuple[Feature, ...] = context["r"].data.features
+    return next(found for found in features if found.name == name)
 
 
 @pass_context
@@ -37,6 +44,17 @@ def label(context: Context, name: str) -> str:
     """What to call a column."""
     labels = (found.label for found in context["r"].data.features if found.name == name)
     return formats.clipped(next(labels, name))
+
+
+@pass_context
+def term(context: Context, name: str, start: bool = False) -> str:
+    """A column within a sentence: its label without the unit, or its name as it is spelled."""
+    found = next((found for found in context["r"].data.features if found.name == name), None)
+    if found is None or found.label == name:
+        return formats.clipped(name)
+    words = formats.split_label(found)[0]
+    plain = words[1:].islower() and not start
+    return formats.clipped(words.lower() if plain else words)
 
 
 @pass_context
@@ -48,6 +66,12 @@ def value_of(context: Context, value: float | str | None, name: str) -> str:
 def plural(count: float, one: str, many: str | None = None) -> str:
     """1 row, 2 rows."""
     return f"{formats.fixed(count)} {one if count == 1 else many or one + 's'}"
+
+
+def spelled(count: float) -> str:
+    """A small count in letters."""
+    names = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+    return names[int(count)] if count in range(len(names)) else formats.significant(count, 9)
 
 
 def squeeze(text: str) -> str:
@@ -71,9 +95,12 @@ def listing(words: Any, conjunction: str = "and", most: int = 6) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "money": money,
     "exact": exact,
+    "squared": squared,
     "feature": feature,
     "label": label,
+    "term": term,
     "value_of": value_of,
+    "spelled": spelled,
     "plural": plural,
     "squeeze": squeeze,
     "upper_first": upper_first,

@@ -1,5 +1,6 @@
 """Numbers, money and dates as a reader wants them."""
 
+import re
 from collections.abc import Iterable
 from datetime import date, timedelta
 from functools import cache
@@ -126,13 +127,21 @@ def statistic(value: float | None, feature: Feature) -> str:
     return fixed(value) if abs(value) >= 10_000 else significant(value, 5 if value % 1 else 6)
 
 
+def split_label(feature: Feature) -> tuple[str, str | None]:
+    """A label's words, and the unit in brackets that the user may have ended it with."""
+    found = re.fullmatch(r"(.+?) *\(([^()]{1,8})\)", feature.label)
+    if found and feature.label != feature.name:
+        return found[1], found[2]
+    return feature.label, None
+
+
 def feature_value(value: float | str | None, feature: Feature) -> str:
     """One value of a feature, with its unit."""
     if value is None or isinstance(value, str):
         return value or MISSING
     if feature.kind == "flag":
         return "yes" if value else "no"
-    text, unit = statistic(value, feature), feature.unit
+    text, unit = statistic(value, feature), feature.unit or split_label(feature)[1]
     if not unit:
         return text
     if unit == "%":

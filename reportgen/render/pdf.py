@@ -54,7 +54,8 @@ def _engine() -> tuple[Any, Any, Any, Any]:
     )
     local = weasyprint.URLFetcher(allowed_protocols={"file"}, fail_on_errors=True)
     embedded = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
-    return weasyprint, embedded, fonts, weasyprint.CSS(None, string=faces, font_config=fonts, url_fetcher=local)  # fmt: skip
+    sheet = weasyprint.CSS(string=faces, font_config=fonts, url_fetcher=local)
+    return weasyprint, embedded, fonts, sheet
 
 
 class _Listener(logging.Handler):

@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from traceback import extract_tb
 from typing import Any
 
 import jinja2
@@ -11,14 +12,6 @@ from reportgen.errors import InputError
 from reportgen.render.filters import FILTERS
 from reportgen.render.palette import palette
 from reportgen.results import Overview, Results
-
-
-# What the sections of a report share.
-REPORT_PARTS = ("report.html.j2", "page.html.j2", "parts.html.j2", "words.j2", "summary.j2") + (
-    "checks.j2",
-    "reasons.j2",
-    "lead_chart.j2",
-)
 
 
 class _Compiled(jinja2.BytecodeCache):
@@ -85,13 +78,14 @@ class Templates:
             raise InputError(f"{where}: {getattr(error, 'message', None) or error}") from None
 
     def _own_line(self, error: Exception) -> str | None:
-        from traceback import extract_tb
-
-        for frame in reversed(extract_tb(error.__traceback__)):
-            if self._folder and frame.filename.endswith((".j2", ".css")):
-                if Path(frame.filename).is_relative_to(self._folder):
-                    return f"{frame.filename}, line {frame.lineno}"
-        return None
+        frames = (frame for frame in reversed(extract_tb(error.__traceback__)) if self._folder)
+        own = (
+            f"{frame.filename}, line {frame.lineno}"
+            for frame in frames
+            if frame.filename.endswith((".j2", ".css"))
+            and Path(frame.filename).is_relative_to(self._folder or "")
+        )
+        return next(own, None)
 
 
 def environment(results: Results | Overview) -> Templates:

@@ -47,8 +47,8 @@ def warm_up(formats: Collection[str]) -> None:
     from reportgen.render import html, pdf, templates  # noqa: F401
 
     bundled = templates.jinja(None, escaped=True)
-    for name in bundled.list_templates(filter_func=lambda name: name.endswith(".j2")):
-        if name.startswith("sections/") or name in templates.REPORT_PARTS:
+    for name in bundled.list_templates(extensions=["j2"]):
+        if not name.startswith(("bundled/", "email/", "overview")) and ".txt" not in name:
             bundled.get_template(name)
     if "pdf" in formats:
         with suppress(ReportgenError):

@@ -65,11 +65,18 @@ def make_study(settings: Mapping[str, Any], *, folder: Path | None = None) -> St
     return msgspec.structs.replace(study, data=msgspec.structs.replace(study.data, source=source))
 
 
+def revised(study: Study, overrides: Overrides) -> Study:
+    """The study with `overrides` on top, checked afresh."""
+    settings = msgspec.to_builtins(msgspec.structs.replace(study, file=None), enc_hook=str)
+    del settings["file"]
+    return msgspec.structs.replace(make_study(_merged(settings, overrides)), file=study.file)
+
+
 def _merged(settings: Mapping[str, Any], overrides: Overrides) -> dict[str, Any]:
     merged = dict(settings)
     for key, value in overrides.items():
         if isinstance(value, Mapping):
-            if isinstance(inner := merged.get(key, {}), Mapping):
+            if isinstance(inner := merged.get(key) or {}, Mapping):
                 merged[key] = _merged(inner, value)
         elif value is not None:
             merged[key] = value
@@ -109,7 +116,7 @@ def study_keys() -> dict[str, types.Type]:
             return {k: v for option in kind.types for k, v in walk(option, name).items()}
         if isinstance(kind, types.DictType):
             return walk(kind.value_type, f"{name}.NAME")
-        found = {}
+        found: dict[str, types.Type] = {}
         for field in kind.fields if isinstance(kind, types.StructType) else ():
             key = f"{name}.{field.encode_name}".removeprefix(".")
             found |= {key: field.type} | walk(field.type, key)

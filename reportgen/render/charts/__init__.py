@@ -12,6 +12,7 @@ CHARTS: dict[str, Callable[..., Plot]] = {
     "curve": curves.curve,
     "histogram": prices.histogram,
     "markets": prices.markets,
+    "quotes": prices.quotes,
     "relationship": prices.relationship,
     "scatter": prices.scatter,
     "trend": prices.trend,

@@ -134,7 +134,7 @@ class Plot:
         x = max(before, min(x + offset[0], self._size[0] - text_width(text) + before))
         weight = 600 if bold else 400
         font = FontProperties(FAMILY, weight=weight, size=TEXT_SIZE, fname=font_file(weight))
-        style = {"ha": align, "fontproperties": font, "parse_math": False, "usetex": False}
+        style: dict[str, Any] = {"ha": align, "font": font, "parse_math": False, "usetex": False}
         baseline = y + offset[1] - TEXT_SIZE / 3
         self._add(Text(x, baseline, text, color=colour or self.colours.muted, **style))
 
@@ -165,7 +165,8 @@ class Plot:
         with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
             # Whatever shows the SVG finds a font for other scripts; matplotlib only measures.
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            FigureCanvasSVG(self._figure).print_svg(target, metadata=blank)
+            canvas: Any = FigureCanvasSVG(self._figure)
+            canvas.print_svg(target, metadata=blank)
         drawing = target.getvalue()
         drawing = re.sub(r"(?s)<defs>.*?</defs>|<g id=[^>]*>|</g>", "", drawing)
         drawing = re.sub(r' transform="rotate\(-?0 [^"]*"| xmlns:xlink="[^"]*"', "", drawing)

@@ -39,14 +39,18 @@ def histogram(r: Results | Overview, *, x_title: str, y_title: str, median: str)
 
 
 def bars(
-    r: Results | Overview, rows: Sequence[tuple[str, float, str, bool]], *, height: float
+    r: Results | Overview,
+    rows: Sequence[tuple[str, float, str, bool]],
+    *,
+    height: float,
+    wide: bool = False,
 ) -> Plot:
     """Labelled bars from (name, size, figure, highlighted)."""
     names = [formats.clipped(row[0], 25) for row in rows]
     count, colours = max(len(rows), height / TALLEST_BAR), palette(r.presentation.colour)
     margins = Margins(_room(names), _room([row[2] for row in rows]), top=2, bottom=2)
     longest = max(0, *(row[1] for row in rows)) or 1
-    plot = Plot((HALF, height), (0, longest), (count, 0), colours, margins)
+    plot = Plot((WIDE if wide else HALF, height), (0, longest), (count, 0), colours, margins)
     for strong, colour in ((False, colours.grey), (True, colours.accent)):
         chosen = [(i, row[1]) for i, row in enumerate(rows) if bool(row[3]) == strong]
         plot.boxes([((0, size), (i + 0.17, i + 0.83)) for i, size in chosen], colour)
@@ -65,7 +69,7 @@ def relationship(r: Results, link: Relationship, *, y_title: str) -> Plot:
         names = [formats.clipped(formats.feature_value(b.value, feature), 14) for b in bands]
         top = max(band.upper for band in bands)
         margins = Margins(left=_room(names), top=4, bottom=16)
-        plot = Plot((THIRD, 112), (0, top * 1.05), (0, len(bands)), colours, margins)
+        plot = Plot((THIRD, 124), (0, top * 1.05), (0, len(bands)), colours, margins)
         spans = [[(b.lower, i + 0.5), (b.upper, i + 0.5)] for i, b in enumerate(bands)]
         plot.lines(spans, colours.tint, 5, solid_capstyle="butt")
         plot.dots([(band.median, i + 0.5) for i, band in enumerate(bands)], colours.accent, 5)
@@ -73,11 +77,11 @@ def relationship(r: Results, link: Relationship, *, y_title: str) -> Plot:
             plot.label(name, (0, i + 0.5), (-4, 0), "right", colours.ink)
         plot.x_axis(ticks(0, top, 3), money, "")
         return plot
-    heights = ticks(0, max(band.upper for band in bands), 3)
+    heights = ticks(0, max(band.upper for band in bands), 4)
     margins = Margins(left=_room([money(height) for height in heights]), bottom=16)
     marks = ticks(xs[0], xs[-1], 3, whole=feature.whole)
     pad = (xs[-1] - xs[0]) * 0.05 or 1
-    plot = Plot((THIRD, 112), (xs[0] - pad, xs[-1] + pad), (0, heights[-1]), colours, margins)
+    plot = Plot((THIRD, 124), (xs[0] - pad, xs[-1] + pad), (0, heights[-1]), colours, margins)
     plot.y_axis(heights, money, y_title)
     plot.band(xs, [b.lower for b in bands], [b.upper for b in bands], colours.accent)
     medians = [(x, band.median) for x, band in zip(xs, bands, strict=True)]
@@ -114,8 +118,15 @@ def scatter(r: Results, *, x_title: str, y_title: str, above: str, below: str) -
     return plot
 
 
-def trials(r: Results, items: Sequence[Wobble], names: Sequence[str], *, tree: str, model: str,
-           x_title: str) -> Plot:  # fmt: skip
+def trials(
+    r: Results,
+    items: Sequence[Wobble],
+    names: Sequence[str],
+    *,
+    tree: str,
+    model: str,
+    x_title: str,
+) -> Plot:
     """Each refit's price, as a departure from that item's mean."""
     series = [(item.trials, item.refits) for item in items]
     moves = [[[p * len(ps) / sum(ps) - 1 for p in ps] for ps in pair] for pair in series]
@@ -135,6 +146,26 @@ def trials(r: Results, items: Sequence[Wobble], names: Sequence[str], *, tree: s
     for i, name in enumerate(names):
         plot.label(name, (marks[0], i + 0.5), (-8, 0), "right", colours.ink, bold=True)
     plot.x_axis(marks, lambda share: formats.percent(share, sign=True), x_title)
+    return plot
+
+
+def quotes(r: Results, *, x_title: str) -> Plot:
+    """Each client's estimate and range, against the middle half of the market."""
+    clients, target, colours = r.clients, r.target, palette(r.presentation.colour)
+    marks = ticks(0, max(target.upper_quartile, *(client.high for client in clients)), 6)
+    names = [formats.clipped(client.name, 22) for client in clients]
+    margins = Margins(left=_room(names) + 4, right=12, top=2)
+    size = (WIDE, 22 * len(clients) + 40)
+    plot = Plot(size, (0, marks[-1]), (len(clients), -0.2), colours, margins)
+    plot.boxes([((target.lower_quartile, target.upper_quartile), plot.y)], colours.rule)
+    spans = [[(c.low, i + 0.55), (c.high, i + 0.55)] for i, c in enumerate(clients)]
+    plot.lines(spans, colours.accent, 1.5, solid_capstyle="butt")
+    plot.dots([(c.price, i + 0.55) for i, c in enumerate(clients)], colours.accent, 6)
+    for i, (name, client) in enumerate(zip(names, clients, strict=True)):
+        plot.label(name, (0, i + 0.55), (-8, 0), "right", colours.ink, bold=True)
+        price = formats.money(client.price, target.currency)
+        plot.label(price, (client.price, i + 0.55), (0, 8), "center", colours.ink)
+    plot.x_axis(marks, _money(r), x_title)
     return plot
 
 

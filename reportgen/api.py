@@ -1,0 +1,136 @@
+"""The two calls of the Python API."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from warnings import warn
+
+from reportgen import pipeline
+from reportgen.branding import presentation_of
+from reportgen.editions import FILE_NAMES, RESULTS, Edition
+from reportgen.errors import InputError, PdfUnavailableError, did_you_mean
+from reportgen.publishing import check_folder, publish
+from reportgen.render.documents import draw
+from reportgen.results import Overview, Results, from_json
+from reportgen.study import Study, load_study
+from reportgen.study.data import Data
+from reportgen.study.loading import revised
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def analyze(
+    source: "pd.DataFrame | str | Path | Study",
+    *,
+    target: str | None = None,
+    clients: "pd.DataFrame | str | Path | None" = None,
+    features: Sequence[str] | None = None,
+    models: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    **settings: Any,
+) -> Results:
+    """Study a DataFrame, a table's path, a study file or a `Study`.
+
+    `models` enters scikit-learn regressors in the comparison, by name. `settings` are keys of the
+    study's `[data]` table, or its other tables as dicts: `analysis={"seed": 3}`.
+    """
+    import pandas as pd
+
+    from reportgen.analysis.models.suite import BUILT_IN
+    from reportgen.tables import read_table
+
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs must be 1 or more, not {jobs}")
+    if taken := set(models or ()) & set(BUILT_IN):
+        raise InputError(f'models: "{min(taken)}" names a built-in model. Choose another name.')
+    frame = source if isinstance(source, pd.DataFrame) else None
+    client_frame = clients if isinstance(clients, pd.DataFrame) else None
+    if clients is not None and not isinstance(clients, pd.DataFrame | str | Path):
+        raise InputError(f"clients must be a DataFrame or a path, not {type(clients).__name__}")
+    data = {
+        "target": target,
+        "features": features,
+        "clients": Path(clients).absolute() if isinstance(clients, str | Path) else None,
+    }
+    study = _study(source if frame is None else "DataFrame", _overrides(data, settings))
+    if study.data.split_by:
+        raise InputError("analyze studies one market at a time. For all, use: reportgen run")
+    presentation = presentation_of(study)
+    table = read_table(study, frame=frame, clients=client_frame)
+    return pipeline.results_of(
+        table,
+        study,
+        presentation,
+        jobs=jobs or pipeline.cores(),
+        progress=lambda stage: None,
+        models=models,
+    )
+
+
+def write_report(
+    results: Results | Overview,
+    folder: str | Path,
+    *,
+    formats: Collection[str] = ("html", "pdf"),
+) -> list[Path]:
+    """Write the report, `results.json` and any `predictions.csv`, and return their paths."""
+    edition = write_edition(results, Path(folder), formats)
+    for notice in edition.notices:
+        warn(notice, stacklevel=2)
+    if edition.pdf_unavailable:
+        raise PdfUnavailableError(edition.pdf_unavailable)
+    return [Path(folder) / name for name in edition.files]
+
+
+def load_results(path: str | Path) -> Results | Overview:
+    """Read a `results.json`, or the one in a folder."""
+    file = Path(path, RESULTS) if Path(path).is_dir() else Path(path)
+    try:
+        return from_json(file.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+def write_edition(results: Results | Overview, folder: Path, formats: Collection[str]) -> Edition:
+    """Draw and publish results. Drawn again in their own folder, they remove nothing."""
+    if isinstance(formats, str) or not formats or set(formats) - {"html", "pdf"}:
+        raise InputError(f'formats must be a list of "html" and "pdf", not {formats!r}')
+    check_folder(folder)
+    edition = pipeline.edition_of(results, partial(draw, formats=formats))
+    publish(edition.files, folder, leave=FILE_NAMES if _holds(folder, results) else ())
+    return edition
+
+
+def _holds(folder: Path, results: Results | Overview) -> bool:
+    try:
+        there = load_results(folder / RESULTS)
+    except InputError:
+        return False
+    return (there.created, there.title, there.target) == (
+        results.created,
+        results.title,
+        results.target,
+    )
+
+
+def _overrides(data: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    overrides: dict[str, Any] = {"data": data}
+    tables = set(Study.__struct_fields__) - {"data", "file"}
+    for key, value in settings.items():
+        if key not in tables and key not in Data.__struct_fields__:
+            hint = did_you_mean(key, [*tables, *Data.__struct_fields__])
+            raise InputError(f'unknown setting "{key}".{hint}')
+        (overrides if key in tables else data)[key] = value
+    return overrides
+
+
+def _study(source: object, overrides: Mapping[str, Any]) -> Study:
+    if isinstance(source, Study):
+        return revised(source, overrides)
+    if isinstance(source, str | Path):
+        return load_study(source, overrides)
+    raise InputError(f"source must be a DataFrame, a path or a Study, not {type(source).__name__}")

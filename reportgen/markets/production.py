@@ -1,0 +1,76 @@
+"""Read the table once, have each market reported on, and add the overview."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from msgspec import structs
+
+from reportgen.branding import title_of
+from reportgen.editions import PREDICTIONS, Edition, Production, Progress
+from reportgen.errors import ReportgenError
+from reportgen.markets.executors import pool_for, run_jobs
+from reportgen.markets.folders import folder_names
+from reportgen.markets.job import Job, template_files
+from reportgen.markets.overview import all_predictions, overview_of
+from reportgen.pipeline import edition_of
+from reportgen.render.documents import draw
+from reportgen.render.templates import environment
+from reportgen.results import Results
+from reportgen.results.report import Presentation
+from reportgen.study import Study
+from reportgen.study.data import Data
+from reportgen.tables import read_markets
+
+
+def produce_markets(
+    study: Study,
+    presentation: Presentation,
+    previous: Mapping[str | None, Results],
+    *,
+    jobs: int,
+    cluster: str | None,
+    progress: Progress,
+) -> Production:
+    """Every market's edition, after the overview's."""
+    markets, title = read_markets(study), title_of(study)
+    folders, templates = folder_names(markets.tables), template_files(presentation)
+    # Workers get neither the recipients nor the way into the database.
+    bare = Study(
+        data=Data(source=markets.whole.source.name),
+        context=study.context,
+        analysis=study.analysis,
+        report=study.report,
+    )
+    heading = study.title or title.removesuffix(": price report")
+    work = [
+        Job(
+            market=name,
+            folder=folders[name],
+            table=table,
+            study=structs.replace(bare, title=f"{heading}: {name}"),
+            presentation=presentation,
+            templates=templates,
+            previous=previous.get(name),
+        )
+        for name, table in sorted(markets.tables.items(), key=lambda item: -len(item[1].prices))
+    ]
+    editions, failures = [], {}
+    progress(f"Reporting on {len(work):,} markets")
+    for done, (job, outcome) in enumerate(run_jobs(work, pool_for(jobs, cluster)), start=1):
+        if isinstance(outcome, Edition):
+            editions.append(outcome)
+        else:
+            expected = isinstance(outcome, ReportgenError)
+            failures[job.market] = f"{'' if expected else type(outcome).__name__ + ': '}{outcome}"
+        if 10 * done // len(work) > 10 * (done - 1) // len(work):
+            progress(f"Finished {done:,} of {len(work):,} markets")
+    editions.sort(key=lambda edition: edition.folder)
+    overview = overview_of(
+        markets, editions, sorted(failures), title=title, presentation=presentation
+    )
+    own = edition_of(overview, partial(draw, formats=study.report.formats))
+    notices = environment(overview).render("overview_notices.txt.j2").strip().splitlines()
+    clients = {PREDICTIONS: all_predictions(markets, editions)} if markets.client_names else {}
+    own = replace(own, files=own.files | clients, notices=(*own.notices, *notices))
+    return Production(editions=(own, *editions), failures=failures)
