@@ -15,6 +15,11 @@ from reportgen.errors import ReportgenError
 from reportgen.render.documents import Documents, draw
 from reportgen.results import Overview, Results
 
+SHARED_TEMPLATES = (
+    *("report.html.j2", "page.html.j2", "parts.html.j2", "lead_chart.j2"),
+    *("words.j2", "summary.j2", "checks.j2", "reasons.j2"),
+)
+
 Renderer = Callable[[Results | Overview], Documents]
 
 
@@ -47,9 +52,9 @@ def warm_up(formats: Collection[str]) -> None:
     from reportgen.render import html, pdf, templates  # noqa: F401
 
     bundled = templates.jinja(None, escaped=True)
-    for name in bundled.list_templates(extensions=["j2"]):
-        if not name.startswith(("bundled/", "email/", "overview")) and ".txt" not in name:
-            bundled.get_template(name)
+    sections = bundled.list_templates(filter_func=lambda name: name.startswith("sections/"))
+    for name in (*SHARED_TEMPLATES, *sections):
+        bundled.get_template(name)
     if "pdf" in formats:
         with suppress(ReportgenError):
             pdf.to_pdf("<p>1<b>1", 'p{font-family:"Source Sans 3"}')
