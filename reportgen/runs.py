@@ -70,7 +70,11 @@ def run_study(
                 finish_run(ledger, run, "failed", start.seconds, cause_of(error))
         raise
     if study.file is None:
-        return _publish_unrecorded(study, production, start, out)
+        with _destination(study, start, out) as folder:
+            _write(production, folder)
+        if not out:
+            folders.point_at_latest(folder)
+        return Published(production=production, folder=folder)
     with exclusive(study, progress) as ledger:
         run = begin_run(ledger, start.time)
         with recording_failure(ledger, study, run, start):
@@ -118,15 +122,17 @@ def publish_run(
     out: Path | None = None,
 ) -> Run:
     """Write a run's files and record it as finished. The caller holds the run lock."""
-    folder = out or folders.make_run_folder(study.home, start.time)
     written = [
         Written(market=edition.market, folder=edition.folder, hashes=_hashes(edition.files))
         for edition in production.editions
     ]
-    announce_files(ledger, run, folder, written, own_folder=out is None)
-    # Before the files, so that a disk too full for the record costs no earlier report.
-    baselines.keep_results(ledger, run, {e.market: e.files[RESULTS] for e in production.editions})
-    _write(production, folder)
+    with _destination(study, start, out) as folder:
+        announce_files(ledger, run, folder, written, own_folder=out is None)
+        # Before the files, so that a disk too full for the record costs no earlier report.
+        baselines.keep_results(
+            ledger, run, {e.market: e.files[RESULTS] for e in production.editions}
+        )
+        _write(production, folder)
     fault = shortfall(production)
     error = str(fault) if fault else None
     finish_run(ledger, run, "partial" if fault else "done", start.seconds, error)
@@ -167,20 +173,16 @@ def cause_of(error: BaseException) -> str:
     return str(error) if isinstance(error, ReportgenError) else f"{type(error).__name__}: {error}"
 
 
-def _publish_unrecorded(
-    study: Study, production: Production, start: Start, out: Path | None
-) -> Published:
+@contextmanager
+def _destination(study: Study, start: Start, out: Path | None) -> Iterator[Path]:
+    """`out`, or else a new dated folder, which goes again if nothing lands in it."""
     folder = out or folders.make_run_folder(study.home, start.time)
     try:
-        _write(production, folder)
-    except BaseException:
+        yield folder
+    finally:
         if not out:
             with suppress(OSError):
                 folder.rmdir()
-        raise
-    if not out:
-        folders.point_at_latest(folder)
-    return Published(production=production, folder=folder)
 
 
 def _write(production: Production, folder: Path) -> None:

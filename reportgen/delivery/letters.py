@@ -68,9 +68,7 @@ def write_letter(results: Results | Overview, files: dict[str, bytes], email: Em
 
 def _file_name(results: Results | Overview, name: str) -> str:
     """Such as Boston-home-prices-2030-01-07.pdf, in the title's own script."""
-    market = results.market if isinstance(results, Results) else None
-    words = f"{results.title} {market}" if market and market not in results.title else results.title
-    printable = "".join(c if c.isprintable() else " " for c in words)
+    printable = "".join(c if c.isprintable() else " " for c in results.title)
     stem = re.sub(r"[^0-9A-Za-z\u00c0-\u1fff\u3040-\U0003ffff]+", "-", printable).strip("-")
     stem = stem.encode()[:MAX_STEM].decode(errors="ignore") or "report"
     return f"{stem}-{results.created[:10]}{'.pdf' if name == PDF else f'-{name}'}"

@@ -60,10 +60,11 @@ def tidy_folders(ledger: Ledger, home: Path, *, keep: int | None, scraps: str) -
     unfinished = [run for run in runs if run.outcome in ("failed", "interrupted")]
     being_mailed = {slot.time for slot in unsettled_slots(ledger) if slot.state == "open"}
     old = [run for run in own if run.id < first_kept and run.slot not in being_mailed]
-    # A later --out may have named one of our folders, which makes it the user's.
-    adopted = {run.folder for run in written if not run.own_folder}
+    old_ids = {run.id for run in old}
+    # A later run may have the same folder: named with --out, or begun in the same second.
+    in_use = {run.folder.resolve() for run in written if run.folder and run.id not in old_ids}
     for run in (*unfinished, *old):
-        if run.own_folder and run.folder and run.folder.resolve() not in adopted:
+        if run.own_folder and run.folder and run.folder.resolve() not in in_use:
             # A file that is open in a viewer on Windows goes next time.
             with suppress(OSError):
                 _delete(ledger, run, run.folder, scraps)

@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -85,6 +86,14 @@ def test_keep_deletes_only_what_the_ledger_made(tmp_path):
     assert [path.name for path in annotated.iterdir()] == ["notes.txt"]
     assert all((f / "report.pdf").exists() for f in (stranger, out, adopted, whole, partial))
     assert [entry.run for entry in read_history(tmp_path) if entry.deleted] == [2, 3]
+
+
+def test_a_failed_run_does_not_take_the_next_one_of_its_second_along(tmp_path):
+    with open_ledger(tmp_path) as ledger:
+        shutil.rmtree(failed := add_run(ledger, tmp_path, "failed"))
+        assert add_run(ledger, tmp_path) == failed
+        tidy_folders(ledger, tmp_path, keep=None, scraps=".staging-*")
+    assert (failed / "report.pdf").exists()
 
 
 def test_a_moved_study_finds_its_runs(tmp_path):

@@ -1,3 +1,4 @@
 from mailserver import server, start_server
+from studies import desk, production, split_production
 
-__all__ = ["server", "start_server"]
+__all__ = ["desk", "production", "server", "split_production", "start_server"]

@@ -159,6 +159,14 @@ def test_a_variable_of_this_shell_is_refused(home, study, monkeypatch, capsys):
     assert not (home / "table").exists()
 
 
+@pytest.mark.parametrize(("login", "status"), [("me", 2), ("me:secret", 0)])
+def test_so_is_the_one_that_postgres_reads_by_itself(study, monkeypatch, login, status):
+    monkeypatch.setenv("PGPASSWORD", "swordfish")
+    source = f'"postgresql://{login}@localhost:5432/sales"\nquery = "SELECT 1"'
+    study.write_text(STUDY.replace('"x.csv"', source))
+    assert install(study, "--system", "cron", "--print") == status
+
+
 def test_the_timer_finds_the_same_password_program(home, study):
     study.write_text(STUDY + MAIL + f"password_command = {json.dumps(['vault', 'smtp'])}")
     assert install(study, "--system", "cron") == 0
