@@ -1,6 +1,6 @@
 """`python -m reportgen`, which system timers call."""
 
-from reportgen.cli import main
+from reportgen.cli import run
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    run()

@@ -8,6 +8,7 @@ import pandas as pd
 
 from reportgen.analysis import comparables
 from reportgen.analysis.rows import Floats, Matrix, Rows
+from reportgen.analysis.steadiness import UNSTEADY, wobble
 from reportgen.results.clients import DETAILED, Client, ClientSummary
 from reportgen.results.models import Importance
 from reportgen.tables.table import Clients, Table
@@ -54,6 +55,7 @@ def describe_clients(
     missing = _named(table, clients.features.isna() & usually_known)
     ranks = np.searchsorted(np.sort(table.prices), quotes.price) / len(table.prices)
     trials, refits = quotes.trials.T.tolist(), quotes.refits.T.tolist()
+    unsteady = wobble(quotes.refits) > UNSTEADY
     shown = comparables.shown_features(importance)
     detailed = len(clients.names) <= DETAILED
     described = tuple(
@@ -68,6 +70,7 @@ def describe_clients(
             trial_range=max(trials[i]) - min(trials[i]),
             refits=tuple(refits[i]),
             refit_range=max(refits[i]) - min(refits[i]),
+            unsteady=bool(unsteady[i]),
             outside_data=outside[i],
             missing=missing[i],
             price_rank=float(ranks[i]),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.analysis.metrics import scored
+from reportgen.analysis.metrics import Bootstrap, scored, standing
 from reportgen.analysis.rows import Floats
 from reportgen.analysis.splits import Split
 from reportgen.results.models import SingleFeature
@@ -13,7 +13,7 @@ NEIGHBOURS = 5
 
 def single_features(table: Table, split: Split) -> tuple[SingleFeature, ...]:
     """Score each numeric feature alone, best first. `split` indexes the table."""
-    scores = []
+    actual, found = table.prices[split.test], {}
     for name, kind in table.kinds.items():
         if kind in ("category", "place"):
             continue
@@ -22,13 +22,20 @@ def single_features(table: Table, split: Split) -> tuple[SingleFeature, ...]:
         if np.isnan(known).all():
             continue
         median = np.nanmedian(known)
-        predicted = neighbour_means(
+        found[name] = neighbour_means(
             np.nan_to_num(known, nan=median),
             table.prices[split.train],
             np.nan_to_num(asked, nan=median),
         )
-        scores.append(scored(SingleFeature, table.prices[split.test], predicted, feature=name))
-    return tuple(sorted(scores, key=lambda score: score.mae or 0))
+    ranked = sorted(found, key=lambda name: np.abs(found[name] - actual).mean())
+    bootstrap = Bootstrap(table.groups[split.test])
+
+    def score(name: str) -> SingleFeature:
+        extra = np.abs(found[name] - actual) - np.abs(found[ranked[0]] - actual)
+        tied = standing(bootstrap.span(extra)) == "tie"
+        return scored(SingleFeature, actual, found[name], feature=name, tied=tied)
+
+    return tuple(map(score, ranked))
 
 
 def neighbour_means(known: Floats, prices: Floats, asked: Floats) -> Floats:

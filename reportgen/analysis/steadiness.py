@@ -50,6 +50,6 @@ def measure_steadiness(
         tree=float(np.median(wobble(trials[:, :count]))),
         model=float(np.median(wobble(refits[:, :count]))),
         refits=len(refits),
-        unsteady_clients=int((wobble(refits[:, count:]) > UNSTEADY).sum()),
+        unsteady_clients=sum(client.unsteady for client in clients),
         items=tuple(items),
     )

@@ -4,15 +4,29 @@ Each command's module has `register(commands)` and imports nothing heavy until i
 """
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from reportgen.errors import ReportgenError
 from reportgen.version import VERSION
 
 MODULES = ("run", "inspect", "render", "send", "schedule", "history")
+
+
+def run() -> NoReturn:
+    """The `reportgen` command: `main`, without the time that Python spends on its own heap.
+
+    Loading the libraries makes a million lasting objects. Searching them for garbage, and
+    freeing them at exit, takes half a second and gains nothing.
+    """
+    gc.set_threshold(500_000)
+    status = main()
+    gc.freeze()
+    raise SystemExit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

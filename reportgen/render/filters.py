@@ -48,13 +48,19 @@ def label(context: Context, name: str) -> str:
 
 @pass_context
 def term(context: Context, name: str, start: bool = False) -> str:
-    """A column within a sentence: its label without the unit, or its name as it is spelled."""
+    """A column within a sentence: its label without the unit, or else its name in quotes."""
     found = next((found for found in context["r"].data.features if found.name == name), None)
     if found is None or found.label == name:
-        return formats.clipped(name)
+        return f"“{formats.clipped(name)}”"
     words = formats.split_label(found)[0]
     plain = words[1:].islower() and not start
     return formats.clipped(words.lower() if plain else words)
+
+
+@pass_context
+def heading(context: Context, name: str) -> str:
+    """A column standing alone, beside values that carry its unit."""
+    return formats.clipped(formats.split_label(feature(context, name))[0])
 
 
 @pass_context
@@ -99,6 +105,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "feature": feature,
     "label": label,
     "term": term,
+    "heading": heading,
     "value_of": value_of,
     "spelled": spelled,
     "plural": plural,
@@ -110,6 +117,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "fixed": formats.fixed,
     "significant": formats.significant,
     "statistic": formats.statistic,
+    "decimals": formats.decimals,
     "day": formats.day,
     "clipped": formats.clipped,
 }

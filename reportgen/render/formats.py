@@ -116,14 +116,21 @@ def is_year(feature: Feature) -> bool:
     )
 
 
-def statistic(value: float | None, feature: Feature) -> str:
-    """A feature's figure without its unit, for a table."""
+def decimals(feature: Feature) -> int:
+    """The decimals that show a feature's spread to three digits."""
+    return min(6, max(0, _places(feature.std or feature.median or 1, 3)))
+
+
+def statistic(value: float | None, feature: Feature, places: int | None = None) -> str:
+    """A feature's figure without its unit: to these decimals, or else as it was given."""
     if value is None:
         return MISSING
     if feature.kind == "date":
         return short_day(value)
     if is_year(feature):
-        return fixed(value, 0 if value == round(value) else 1).replace(",", "")
+        return fixed(value).replace(",", "")
+    if places is not None:
+        return fixed(value, places)
     return fixed(value) if abs(value) >= 10_000 else significant(value, 5 if value % 1 else 6)
 
 

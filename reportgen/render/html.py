@@ -1,6 +1,7 @@
 """The report as HTML: one self-contained page, or the source of the PDF."""
 
 import base64
+import re
 from functools import cache
 from typing import Any, Literal
 
@@ -49,13 +50,23 @@ class Pages:
 
         name = "report.html.j2" if isinstance(self._results, Results) else "overview.html.j2"
         style = _web_fonts() + Markup(self.stylesheet(medium)) if medium == "screen" else ""
-        return self._templates.render(name, chart=chart, medium=medium, style=style)
+        page = self._templates.render(name, chart=chart, medium=medium, style=style)
+        return page if medium == "screen" else _without_trailing_spaces(page)
 
     def _svg(self, name: str, arguments: Any, words: Any) -> str:
         key = repr((name, arguments, words))
         if key not in self._drawn:
             self._drawn[key] = CHARTS[name](self._results, *arguments, **words).svg()
         return self._drawn[key]
+
+
+def _without_trailing_spaces(page: str) -> str:
+    """Move each space that ends a run of text to the next run, or drop it at a block's end.
+
+    WeasyPrint breaks a line after its first word if all but such a space would fit on it.
+    """
+    page = re.sub(r"(?<![ \n])[ \n]+(</(?:p|li|td|th|span)>)", r"\1", page)
+    return re.sub(r"(?<![ \n])[ \n]+(</?(?:b|a)\b[^>]*>)", r"\1 ", page)
 
 
 def _plain(value: Any) -> Any:

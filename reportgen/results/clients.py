@@ -38,6 +38,7 @@ class Client(Record, frozen=True, kw_only=True):
     trial_range: float
     refits: tuple[float, ...]
     refit_range: float
+    unsteady: bool
     outside_data: tuple[str, ...]
     missing: tuple[str, ...]
     price_rank: float

@@ -36,9 +36,10 @@ class Model(Metrics, frozen=True, kw_only=True):
 
 
 class SingleFeature(Metrics, frozen=True, kw_only=True):
-    """Five nearest neighbours on one column."""
+    """Five nearest neighbours on one column. `tied` is against the best such column."""
 
     feature: str
+    tied: bool
 
 
 class Recipe(Record, frozen=True, kw_only=True):

@@ -24,10 +24,15 @@ def curve(
 ) -> Plot:
     """Training and validation R² with their spread. With `marks` it is the wide chart by depth."""
     colours, steps = palette(r.presentation.colour), shown.steps
-    floor = -0.5 if shown.validation[-1] < 0.05 else 0.0
-    heights = [
-        floor + (1 - floor) * i / count for count in [3 if floor else 4] for i in range(count + 1)
-    ]
+    # One scale for all curves, so that they can be compared by eye.
+    every = (*r.tree.learning_curves, r.tree.complexity_curve)
+    if min(other.validation[-1] for other in every) < 0.05:
+        heights = [-0.5, 0, 0.5, 1]
+    elif min(min(other.validation) for other in every) > 0.52:
+        heights = [0.5, 0.6, 0.7, 0.8, 0.9, 1]
+    else:
+        heights = [0, 0.25, 0.5, 0.75, 1]
+    floor = heights[0]
     margins = Margins(left=26, right=max(map(text_width, (training, validation))) + 8)
     x = (0.7, steps[-1]) if marks else (0, steps[-1])
     plot = Plot((WIDE, 176) if marks else (HALF, 134), x, (floor, 1), colours, margins)

@@ -85,8 +85,15 @@ class Plot:
         self, lines: Sequence[Sequence[Point]], colour: str, width: float = 1.5, **style: Any
     ) -> None:
         """Any number of lines, as one path."""
+        self._strokes(
+            [[self.at(*point) for point in line] for line in lines], colour, width, **style
+        )
+
+    def _strokes(
+        self, lines: Sequence[Sequence[Point]], colour: str, width: float, **style: Any
+    ) -> None:
         gap = (float("nan"), float("nan"))
-        points = [point for line in lines for point in (*(self.at(*p) for p in line), gap)]
+        points = [point for line in lines for point in (*line, gap)]
         if points:
             xs, ys = zip(*points, strict=True)
             self._add(Line2D(xs, ys, color=colour, lw=width, snap=False, **style))
@@ -149,14 +156,13 @@ class Plot:
     def x_axis(self, values: Sequence[float], name: Callable[[float], str], title: str) -> None:
         """The base line with its values, and the title below."""
         (left, right), base = self.x, self.y[0]
-        tick = (self.y[1] - base) * 2.5 / self._size[1]
         inside = [value for value in values if left <= value <= right]
-        marks = [[(value, base), (value, base + tick)] for value in inside]
-        self.lines([[(left, base), (right, base)], *marks], self.colours.grey, 0.6)
+        marks = [[(x, y), (x, y - 2.5)] for x, y in (self.at(value, base) for value in inside)]
+        self._strokes([[self.at(left, base), self.at(right, base)], *marks], self.colours.grey, 0.6)
         for value in inside:
-            self.label(name(value), (value, base), (0, -8), "center")
+            self.label(name(value), (value, base), (0, -9), "center")
         if title:
-            self.label(title, ((left + right) / 2, base), (0, -20), "center")
+            self.label(title, ((left + right) / 2, base), (0, -21), "center")
 
     def svg(self) -> str:
         """The chart with its text as text, and without ids, which would repeat on a page."""

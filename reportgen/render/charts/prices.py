@@ -10,7 +10,7 @@ from reportgen.results import Overview, Results
 from reportgen.results.clients import Wobble
 from reportgen.results.relationships import Relationship
 
-TALLEST_BAR = 28
+TALLEST_BAR = 34
 
 
 def _money(r: Results | Overview) -> Callable[[float], str]:
@@ -69,7 +69,7 @@ def relationship(r: Results, link: Relationship, *, y_title: str) -> Plot:
         names = [formats.clipped(formats.feature_value(b.value, feature), 14) for b in bands]
         top = max(band.upper for band in bands)
         margins = Margins(left=_room(names), top=4, bottom=16)
-        plot = Plot((THIRD, 124), (0, top * 1.05), (0, len(bands)), colours, margins)
+        plot = Plot((THIRD, 116), (0, top * 1.05), (0, len(bands)), colours, margins)
         spans = [[(b.lower, i + 0.5), (b.upper, i + 0.5)] for i, b in enumerate(bands)]
         plot.lines(spans, colours.tint, 5, solid_capstyle="butt")
         plot.dots([(band.median, i + 0.5) for i, band in enumerate(bands)], colours.accent, 5)
@@ -81,7 +81,7 @@ def relationship(r: Results, link: Relationship, *, y_title: str) -> Plot:
     margins = Margins(left=_room([money(height) for height in heights]), bottom=16)
     marks = ticks(xs[0], xs[-1], 3, whole=feature.whole)
     pad = (xs[-1] - xs[0]) * 0.05 or 1
-    plot = Plot((THIRD, 124), (xs[0] - pad, xs[-1] + pad), (0, heights[-1]), colours, margins)
+    plot = Plot((THIRD, 116), (xs[0] - pad, xs[-1] + pad), (0, heights[-1]), colours, margins)
     plot.y_axis(heights, money, y_title)
     plot.band(xs, [b.lower for b in bands], [b.upper for b in bands], colours.accent)
     medians = [(x, band.median) for x, band in zip(xs, bands, strict=True)]
@@ -106,7 +106,7 @@ def scatter(r: Results, *, x_title: str, y_title: str, above: str, below: str) -
     marks = ticks(0, min(sizes[-1], 1.3 * sizes[int(0.98 * len(sizes))]), 5)
     top, colours, money = marks[-1], palette(r.presentation.colour), _money(r)
     margins = Margins(left=_room([money(mark) for mark in marks]), right=12)
-    plot = Plot((HALF, 178), (0, top), (0, top), colours, margins)
+    plot = Plot((HALF, 190), (0, top), (0, top), colours, margins)
     plot.y_axis(marks, money, y_title)
     wedge = [(0, 0), (top / 1.1, top), (top, top), (top, 0.9 * top)]
     plot.shapes([wedge], colours.grey, alpha=0.3)
@@ -155,7 +155,7 @@ def quotes(r: Results, *, x_title: str) -> Plot:
     marks = ticks(0, max(target.upper_quartile, *(client.high for client in clients)), 6)
     names = [formats.clipped(client.name, 22) for client in clients]
     margins = Margins(left=_room(names) + 4, right=12, top=2)
-    size = (WIDE, 22 * len(clients) + 40)
+    size = (WIDE, 26 * len(clients) + 44)
     plot = Plot(size, (0, marks[-1]), (len(clients), -0.2), colours, margins)
     plot.boxes([((target.lower_quartile, target.upper_quartile), plot.y)], colours.rule)
     spans = [[(c.low, i + 0.55), (c.high, i + 0.55)] for i, c in enumerate(clients)]
