@@ -19,7 +19,7 @@ _CODES = (
     "TND ZAR NGN KES GHS PKR BDT LKR NPR IDR MYR THB VND PHP AZN GEL AMD UZS IRR"
 )
 CURRENCIES = {code.lower(): code for code in _CODES.split()} | _by_spelling(
-    {"USD": "us$ u$s u$d u$", "EUR": "€ euro euros евро", "GBP": "£", "CHF": "fr sfr"}
+    {"USD": "us$ u$s u$d", "EUR": "€ euro euros евро", "GBP": "£", "CHF": "fr sfr"}
     | {"JPY": "円 yen", "CNY": "rmb yuan", "INR": "₹", "CAD": "c$ ca$", "AUD": "a$ au$"}
     | {"NZD": "nz$", "SGD": "s$", "HKD": "hk$", "TWD": "nt$", "KRW": "₩ 원", "BRL": "r$ reais"}
     | {"MXN": "mx$", "RUB": "₽ руб рублей р", "UAH": "₴ грн", "KZT": "₸ тг", "PLN": "zł zl"}
@@ -92,16 +92,20 @@ _PERIODS = {
     "day": r"night|\bda(y|ily)\b|nacht|\btag\b|nuit|jour|noche|noite|\bd[ií]a\b|сут|天|晚",
     "from": r"\+$|\b(from|starting|onwards|ab|desde|partir|vanaf|от|od)\b|起",
 }
-_LETTER = r"[^\W\d_\u3040-\ud7a3]"
+# The letters of the scripts that put spaces between words.
+_LETTER = "[a-z²³à-ɏа-ӿḀ-ỿ]"
 
 
 def _one_of(spellings: dict[str, str]) -> str:
     """A pattern for whole words. Signs and Chinese characters need no space beside them."""
+    groups: dict[tuple[bool, bool], list[str]] = {}
+    for word in sorted(spellings, key=len, reverse=True):
+        edges = bool(re.match(_LETTER, word[0])), bool(re.match(_LETTER, word[-1]))
+        groups.setdefault(edges, []).append(re.escape(word))
+    # "r$" must be tried before "r".
     return "|".join(
-        (f"(?<!{_LETTER})" if re.match(_LETTER, word[0]) else "")
-        + re.escape(word)
-        + (f"(?!{_LETTER})" if re.match(_LETTER, word[-1]) else "")
-        for word in sorted(spellings, key=len, reverse=True)
+        f"(?<!{_LETTER})" * starts + f"(?:{'|'.join(group)})" + f"(?!{_LETTER})" * ends
+        for (starts, ends), group in sorted(groups.items(), key=lambda item: item[0][1])
     )
 
 
@@ -144,6 +148,8 @@ def has_scale(text: str) -> bool:
 @lru_cache(maxsize=4096)
 def read_affix(before: str, after: str, *, money: bool) -> Affix:
     """Interpret the text on both sides of a number. "M" is a million only in money."""
+    if not before and not after:
+        return Affix()
     scales, currencies = _patterns()
     before, after = before.casefold(), after.casefold()
     after = re.sub(r"(?<=[mмtd])\^?([23])\b", lambda m: "²³"[int(m[1]) - 2], after)

@@ -51,6 +51,8 @@ def feature_mark(numerals: Numerals, *, told: Mark | None, of_file: Mark | None)
 
 def usual_range(values: Floats) -> tuple[float, float]:
     """Bounds that a number in the same unit is unlikely to pass."""
+    # Some thousands of values fix these as well as millions do.
+    values = values[:: len(values) // 10_000 + 1]
     low, high = np.quantile(values, [0.01, 0.99], method="nearest").tolist()
     return low - abs(low) / 2, high + abs(high)
 

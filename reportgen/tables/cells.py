@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reportgen.results.data import Source
+from reportgen.tables.limits import MAX_CELL_BYTES, cell_too_long
 
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -57,6 +58,11 @@ class Cells:
     def all_numbers(self) -> bool:
         """Whether the column holds no text at all."""
         return not pa.types.is_large_string(self.distinct.type)
+
+    @cached_property
+    def plain(self) -> bool:
+        """Whether every value is a number as a program writes it, which needs no parsing."""
+        return self.all_numbers or bool(self.matching(r"^-?[0-9]+(\.[0-9]+)?$").all())
 
     def matching(self, pattern: str) -> Mask:
         """Which distinct values match."""
@@ -106,6 +112,12 @@ class Grid:
     ragged: list[str] = field(default_factory=list)
     # The rows that ended early and were filled up with gaps.
     short: Sequence[int] = ()
+
+    def __post_init__(self) -> None:
+        for cells in self.columns:
+            longest = 0 if cells.all_numbers else pc.max(pc.binary_length(cells.text)).as_py()
+            if (longest or 0) > MAX_CELL_BYTES:
+                raise cell_too_long(self.source.name)
 
     @property
     def names(self) -> list[str]:

@@ -1,5 +1,6 @@
 """How a file writes numbers and dates, for the columns whose own cells leave it open."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -56,5 +57,6 @@ def _speaks_for_file(numerals: Numerals) -> bool:
 
 
 def _agreed(answers: Iterable[T | None]) -> T | None:
-    given = set(answers) - {None}
-    return given.pop() if len(given) == 1 else None
+    """The answer of at least twice as many columns as gave the other."""
+    votes = Counter(answer for answer in answers if answer is not None)
+    return next((answer for answer, count in votes.items() if 3 * count >= 2 * votes.total()), None)

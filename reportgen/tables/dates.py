@@ -125,8 +125,10 @@ def _undo_half_conversion(cells: Cells, both: Floats) -> None:
 
 def holds_dates(cells: Cells) -> bool:
     """Whether a sample of the column is dates written as text."""
+    if cells.plain:
+        return False
     sample = cells.sample()
-    if cells.all_numbers or not sample.matching(r"\p{Nd}\P{Nd}|\P{Nd}\p{Nd}").any():
+    if not sample.matching(r"\p{Nd}\P{Nd}|\P{Nd}\p{Nd}").any():
         return False
     stated = sample.share(~sample.matching(MISSING))
     if (

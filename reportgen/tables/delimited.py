@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -34,7 +35,7 @@ class _Layout:
     ends: list[int]
     header: int | None
 
-    @property
+    @cached_property
     def usual_width(self) -> tuple[int, float]:
         """The commonest number of cells below the header, and the share of rows that have it."""
         widths = [len(row) for row in self.rows[(self.header or 0) + 1 :] if row]
@@ -43,19 +44,40 @@ class _Layout:
         return width, count / len(widths)
 
 
-def read_delimited(text: bytes, source: Source, expected: Expected) -> Grid:
-    """Read UTF-8 text, finding its separator and its header."""
+@dataclass(frozen=True)
+class Split:
+    """A text cut into columns of strings."""
+
+    layout: _Layout
+    header: list[str]
+    columns: list[pa.ChunkedArray]
+    ragged: list[str]
+    short: list[int]
+
+
+def delimited_grid(split: Split, source: Source) -> Grid:
+    """Turn the strings into cells, emptying `split` on the way to save memory."""
+    columns = []
+    for name in unique_names(split.header):
+        columns.append(from_text(name, split.columns.pop(0)))
+        _check_cells(columns[-1], split.layout, source.name)
+        pa.default_memory_pool().release_unused()
+    return Grid(source, columns, split.ragged, split.short)
+
+
+def split_delimited(text: bytes, name: str, expected: Expected) -> Split:
+    """Cut up UTF-8 text, finding its separator and its header."""
     # The limit is global, and its default is lower than ours.
     csv.field_size_limit(max(csv.field_size_limit(), _HEAD_BYTES))
     try:
         text, layout = _find_layout(text, expected)
         if layout.header is None:
-            raise no_header(source.name, layout.rows)
-        return _read_body(text, layout, layout.header, source)
+            raise no_header(name, layout.rows)
+        return _read_body(text, layout, layout.header, name)
     except (csv.Error, pa.ArrowInvalid) as error:
         if "straddl" in str(error) or "field limit" in str(error):
-            raise cell_too_long(source.name) from None
-        raise InputError(f"{source.name} cannot be read as a table: {error}") from None
+            raise cell_too_long(name) from None
+        raise InputError(f"{name} cannot be read as a table: {error}") from None
 
 
 def _find_layout(text: bytes, expected: Expected) -> tuple[bytes, _Layout]:
@@ -103,16 +125,16 @@ def _layout(text: bytes, separator: str, expected: Expected) -> _Layout:
     return _Layout(separator, escape, rows, ends, find_header(rows, expected))
 
 
-def _read_body(text: bytes, layout: _Layout, at: int, source: Source) -> Grid:
+def _read_body(text: bytes, layout: _Layout, at: int, name: str) -> Split:
     header, width = layout.rows[at], layout.usual_width[0]
-    check_shape(source.name, columns=max(width, len(header)))
+    check_shape(name, columns=max(width, len(header)))
     if width == len(header) + 1 and _starts_with_row_names(layout.rows[at + 1 :]):
         header = ["", *header]
     width = max(width, len(header))
     body = pa.py_buffer(text)[layout.ends[at] :]
     table, odd = _parse(body, layout, width)
-    check_shape(source.name, rows=table.num_rows)
-    table, ragged, short = _with_odd_rows(table, odd, layout, source.name)
+    check_shape(name, rows=table.num_rows, columns=width)
+    table, ragged, short = _with_odd_rows(table, odd, layout, name)
     if width > len(header):
         extra = [from_text("", column).codes >= 0 for column in table.columns[len(header) :]]
         spilled = np.any(extra, axis=0)
@@ -120,13 +142,7 @@ def _read_body(text: bytes, layout: _Layout, at: int, source: Source) -> Grid:
         ragged += [layout.separator.join(row.values()) for row in rows]
         short = np.flatnonzero(np.isin(np.flatnonzero(~spilled), short)).tolist()
         table = table.filter(~spilled) if rows else table
-    pending = table.columns[: len(header)]
-    del table
-    columns = []
-    for name in unique_names(header):
-        columns.append(from_text(name, pending.pop(0)))
-        _check_cells(columns[-1], layout, source.name)
-    return Grid(source, columns, ragged, short)
+    return Split(layout, header, table.columns[: len(header)], ragged, short)
 
 
 def _starts_with_row_names(rows: list[list[str]]) -> bool:
@@ -141,7 +157,7 @@ def _parse(body: pa.Buffer, layout: _Layout, width: int) -> tuple[pa.Table, dict
     names = [str(position) for position in range(width)]
     odd: dict[int, str] = {}
     if not body.size:
-        return pa.table({name: pa.array([], pa.large_string()) for name in names}), odd
+        return pa.table({name: pa.array([], pa.string()) for name in names}), odd
 
     def note(row: pyarrow.csv.InvalidRow) -> str:
         odd[row.number - 1] = row.text
@@ -158,7 +174,7 @@ def _parse(body: pa.Buffer, layout: _Layout, width: int) -> tuple[pa.Table, dict
             invalid_row_handler=note,
         ),
         pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+            column_types=dict.fromkeys(names, pa.string()), check_utf8=False
         ),
     )
     return table, odd
@@ -191,8 +207,6 @@ def _with_odd_rows(
 def _check_cells(cells: Cells, layout: _Layout, name: str) -> None:
     if cells.all_numbers or not len(cells.text):
         return
-    if pc.max(pc.binary_length(cells.text)).as_py() > MAX_CELL_BYTES:
-        raise cell_too_long(name)
     separators = pc.count_substring(cells.text, layout.separator)
     for text in cells.text.filter(
         pc.greater_equal(separators, layout.usual_width[0] - 1)

@@ -14,7 +14,7 @@ from typing import IO
 from reportgen.errors import InputError
 from reportgen.results.data import Source
 from reportgen.tables.cells import Grid
-from reportgen.tables.delimited import read_delimited
+from reportgen.tables.delimited import delimited_grid, split_delimited
 from reportgen.tables.frames import read_json, read_parquet
 from reportgen.tables.header import Expected
 from reportgen.tables.limits import check_bytes
@@ -58,7 +58,10 @@ def read_file(
         return read_json(raw, source)
     if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table)", raw):
         raise InputError(f"{name} is a web page or XML. Open it and save it as CSV or xlsx.")
-    return read_delimited(raw, source, expected)
+    split = split_delimited(raw, name, expected)
+    # The bytes and their cells together would be the peak of the whole run's memory.
+    del raw
+    return delimited_grid(split, source)
 
 
 def _chunks(file: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
@@ -119,6 +122,8 @@ def _as_utf8(raw: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
             f"{name} is not a table in a known format: CSV, xlsx, xls, ods, Parquet or JSON Lines. "
             "If it is text, name its encoding with --encoding."
         )
+    if encoding in ("utf-8", "Windows-1252") and raw.isascii():
+        return raw, encoding
     text = io.BytesIO()
     try:
         with io.TextIOWrapper(io.BytesIO(raw), encoding, newline="") as reader:

@@ -1,6 +1,7 @@
 """What a column's name says about it, in the languages of the large property and car markets."""
 
 import re
+from functools import cached_property
 
 from reportgen.tables.names import words
 
@@ -13,17 +14,18 @@ class Heading:
 
     def within(self, name: str) -> bool:
         """Whether the name holds one of the words."""
-        # Chinese, Japanese and Korean names have no spaces to find words by.
-        if not hasattr(self, "_within"):
-            edge = r"(?:\b|(?<=[\u3040-\ud7a3])|(?=[\u3040-\ud7a3]))"
-            self._within = re.compile(f"{edge}(?:{'|'.join(self._terms)}){edge}")
-        return self._within.search(words(name)) is not None
+        return self._anywhere.search(words(name)) is not None
 
     def covers(self, name: str) -> bool:
         """Whether the name is one of the words and nothing else."""
-        if not hasattr(self, "_covers"):
-            self._covers = re.compile("|".join(self._terms))
-        return self._covers.fullmatch(words(name)) is not None
+        return self._anywhere.fullmatch(words(name)) is not None
+
+    @cached_property
+    def _anywhere(self) -> re.Pattern[str]:
+        # Chinese, Japanese and Korean names have no spaces to find words by.
+        unspaced = [term for term in self._terms if term[0] >= "\u3040"]
+        spaced = "|".join(term for term in self._terms if term not in unspaced)
+        return re.compile("|".join([rf"\b(?:{spaced})\b", *unspaced]))
 
 
 _PRICE = (
@@ -54,7 +56,8 @@ ABOUT_PRICE = Heading(
     r"frequency qualifier trend change drop reduced is has per"
 )
 SIZE = Heading(
-    rf"{_AREA_UNIT} size square \w*flache wfl surface superficie living carat weight площадь 面积 面積"
+    rf"{_AREA_UNIT} size square \w*flache wfl surface superficie living carat weight "
+    "площадь 面积 面積"
 )
 _CURRENCY = "currency ccy wahrung devise moneda moeda valuta waluta валюта 币种 货币"
 CURRENCY = Heading(_CURRENCY)

@@ -6,6 +6,7 @@ from reportgen.errors import InputError
 MAX_BYTES = 4_000_000_000
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
+MAX_CELLS = 1_000_000_000
 # A spreadsheet's cell holds 32,767 characters; a parcel's outline as text can hold far more.
 MAX_CELL_BYTES = 1_000_000
 # Below this, a fifth held out for testing is fewer than six prices.
@@ -23,7 +24,11 @@ def check_bytes(name: str, size: int) -> None:
 
 def check_shape(name: str, *, rows: int = 0, columns: int = 0) -> None:
     """Refuse a table that is too long or too wide."""
-    for count, limit, what in ((columns, MAX_COLUMNS, "columns"), (rows, MAX_ROWS, "rows")):
+    for count, limit, what in (
+        (columns, MAX_COLUMNS, "columns"),
+        (rows, MAX_ROWS, "rows"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
         if count > limit:
             raise InputError(
                 f"{name} has more than {limit:,} {what}, which is the limit. Export fewer {what}."

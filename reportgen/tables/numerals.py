@@ -33,25 +33,25 @@ class Numerals:
     affixes: list[tuple[str, str]]
 
     @property
+    def dotted(self) -> Mask:
+        """The cells such as "250.000", which are thousands if the decimal mark is a comma."""
+        return np.abs(self.with_point) < np.abs(self.with_comma)
+
+    @property
     def doubtful(self) -> Mask:
-        """The cells such as "250.000" that are two different numbers under the two marks."""
-        return (self.with_point < self.with_comma) | (self.with_point > self.with_comma)
+        """The cells that are two different numbers under the two marks."""
+        return self.dotted | (np.abs(self.with_point) > np.abs(self.with_comma))
 
     @property
     def grouping_mark(self) -> Mark:
-        """The decimal mark under which the doubtful cells count thousands."""
-        return (
-            ","
-            if self.cells.share(self.with_point < self.with_comma)
-            > self.cells.share(self.with_point > self.with_comma)
-            else "."
-        )
+        """The decimal mark under which most doubtful cells count thousands."""
+        return "," if 2 * self.cells.share(self.dotted) > self.cells.share(self.doubtful) else "."
 
     @property
     def look_like_thousands(self) -> bool:
         """Whether most doubtful cells end in "00", as round sums do and measurements do not."""
         with np.errstate(invalid="ignore"):
-            round_sums = np.fmax(self.with_point, self.with_comma) % 100 == 0
+            round_sums = np.fmax(np.abs(self.with_point), np.abs(self.with_comma)) % 100 == 0
         return 2 * self.cells.share(self.doubtful & round_sums) > self.cells.share(self.doubtful)
 
     @property
@@ -97,9 +97,14 @@ def read_numerals(cells: Cells) -> Numerals:
     bare = np.zeros(len(cells.distinct), np.int32)
     if cells.stored is not None and cells.all_numbers:
         return Numerals(cells, cells.stored, cells.stored, bare, [("", "")])
-    if matches(cells.text, r"^-?[0-9]+$").all():
-        whole = np.asarray(cells.text.cast(pa.float64()))
-        return Numerals(cells, whole, whole, bare, [("", "")])
+    if cells.plain and cells.stored is None:
+        numbers = np.asarray(cells.text.cast(pa.float64()))
+        numbers = grouped = np.where(np.isfinite(numbers), numbers, np.nan)
+        if (dotted := cells.matching(r"\.")).any():
+            thousands = cells.matching(r"^-?[1-9]\d{0,2}\.\d{3}$")
+            grouped = np.where(dotted, np.nan, numbers)
+            grouped[thousands] = (numbers[thousands] * 1000).round()
+        return Numerals(cells, numbers, grouped, bare, [("", "")])
     digits, affix_of, affixes = cells.text, bare, [("", "")]
     if not matches(digits, r"^-?[0-9]([0-9.,]*[0-9])?$").all():
         digits, affix_of, affixes = _split(cells.text)
@@ -158,7 +163,7 @@ def _read(digits: pa.Array, mark: Mark) -> Floats:
 
 def may_hold_numbers(cells: Cells) -> bool:
     """A quick look at a sample, to spare prose and addresses the full parse."""
-    if cells.all_numbers:
+    if cells.plain:
         return True
     sample = cells.sample()
     if sample is cells:

@@ -79,6 +79,7 @@ def read_prices(
     if cells.name in conventions.dates:
         raise InputError(f'"{cells.name}" holds dates, not prices. Name another column.')
     numerals = conventions.numerals.get(cells.name) or read_numerals(cells)
+    _refuse_half_converted(numerals)
     numbers = cells.spread(numerals.values(_price_mark(numerals, conventions)), np.nan)
     terms = [read_affix(*pair, money=True) for pair in numerals.affixes]
     terms_of = cells.spread(numerals.affix_of, 0)
@@ -127,9 +128,7 @@ def _price_mark(numerals: Numerals, conventions: Conventions) -> Mark:
     if not doubtful.any():
         return "."
     thousands = numerals.grouping_mark
-    both = (numerals.with_point < numerals.with_comma).any() and (
-        numerals.with_point > numerals.with_comma
-    ).any()
+    both = numerals.dotted.any() and (doubtful & ~numerals.dotted).any()
     if not both and (conventions.mark or ".") == thousands:
         return thousands
     # Other columns may say "decimals", but few prices have three, and fewer still end in 00.
@@ -143,6 +142,21 @@ def _price_mark(numerals: Numerals, conventions: Conventions) -> Mark:
         f'settles what they mean. Use --decimal "," to read {numerals.with_comma[first]:g}, '
         f'or --decimal "." to read {numerals.with_point[first]:g}.'
     )
+
+
+def _refuse_half_converted(numerals: Numerals) -> None:
+    """A spreadsheet in the wrong locale makes 229 of "229.000", and leaves "1.250.000" as text."""
+    cells, values = numerals.cells, numerals.values(".")
+    if cells.plain or numerals.doubtful.any() or set(numerals.affixes) != {("", "")}:
+        return
+    millions = cells.matching(r"^\d{1,3}([.,]\d{3}){2,}$")
+    others = values[~millions & (values > 0)]
+    if millions.any() and len(others) and others.max() < 1000:
+        raise InputError(
+            f'"{cells.name}" has {quoted(cells.example(millions))} beside values such as '
+            f"{others[0]:g}, and nothing between. A spreadsheet has probably taken the thousands "
+            "for decimals. Use the file as it was before the spreadsheet opened it."
+        )
 
 
 def _mil(name: str, numbers: Floats, in_mil: Mask, currency: str | None) -> float:

@@ -35,7 +35,7 @@ def read_workbook(raw: bytes, source: Source, expected: Expected, wanted: str | 
     except CalamineError as error:
         raise InputError(
             f"{source.name} cannot be read as a workbook: {error}. "
-            "Save it again without a password, or as CSV."
+            "Save it again without a password or stray cells far from the table, or as CSV."
         ) from None
     sheet = _table_sheet(sheets, source.name, expected)
     check_shape(source.name, columns=sheet.width)

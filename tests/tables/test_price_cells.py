@@ -197,3 +197,18 @@ def test_the_price_is_found_by_its_name(homes, read):
 def test_a_target_of_words_is_refused(homes, read):
     with pytest.raises(InputError, match='"district" holds no prices'):
         read(homes, target="District")
+
+
+def test_thousands_that_a_spreadsheet_made_decimals_are_refused(homes, read):
+    with pytest.raises(InputError, match="spreadsheet"):
+        read(homes.assign(price=["1.250.000", *(homes.price[1:] // 1000)]))
+
+
+def test_one_column_in_another_notation_does_not_unsettle_the_file(homes, read):
+    written = homes.assign(
+        area=[str(a).replace(".", ",") for a in homes.area],
+        baths=["1,5", "2"] * 30,
+        score=["0.25", "1.5"] * 30,
+        price=[grouped(p, ".") for p in homes.price],
+    )
+    assert read(written, sep=";").prices.tolist() == homes.price.tolist()
