@@ -25,7 +25,7 @@ CURRENCIES = {code.lower(): code for code in _CODES.split()} | _by_spelling(
     | {"MXN": "mx$", "RUB": "₽ руб рублей р", "UAH": "₴ грн", "KZT": "₸ тг", "PLN": "zł zl"}
     | {"CZK": "kč", "RON": "lei", "BGN": "лв", "TRY": "₺ tl", "ILS": "₪", "NGN": "₦", "ZAR": "r"}
     | {"IDR": "rp", "MYR": "rm", "THB": "฿ baht บาท", "VND": "₫ đ vnđ", "PHP": "₱", "BDT": "৳"}
-    | {"$": "$ dollars", "¥": "¥", "元": "元", "kr": "kr", "Rs": "rs", "Ft": "ft"}
+    | {"$": "$ dollars", "¥": "¥", "元": "元", "kr": "kr", "Rs": "rs rupees", "Ft": "ft"}
 )
 # The currencies that a shared sign may stand for.
 SHARED_SIGNS = {
@@ -153,10 +153,15 @@ def read_affix(before: str, after: str, *, money: bool) -> Affix:
     scales, currencies = _patterns()
     before, after = before.casefold(), after.casefold()
     after = re.sub(r"(?<=[mмtd])\^?([23])\b", lambda m: "²³"[int(m[1]) - 2], after)
-    # The second figure of "110 kW (150 PS)" says the first again.
+    # The second figure of "110 kW (150 PS)" is no part of the first.
     after = re.sub(r"(?<=[^\s(])\s*\([^()]*\d[^()]*\)$", "", after)
+    # Nor is a further clause part of the price, as in "900 € a month, deposit 1800 €".
+    if (clause := re.search(r"[,;\n]\s+(?!(to|or|bis|до)\b)[^\W\d]{3}.*\d", after)) and currency_in(
+        f"{before} {after[: clause.start()]}"
+    ):
+        after = after[: clause.start()]
     after = re.sub(r"^[.,/:]-+|^(st|nd|rd|th)\b", "", after)
-    if re.search(r"\d", after) or _BOUND.search(f"{before} {after}"):
+    if re.search(r"\d", re.sub(r"/ ?100 ?km", "", after)) or _BOUND.search(f"{before} {after}"):
         return Affix(math.nan)
     negative = (
         re.search(r"^\W*-|^[^-]{1,4}-$", before) or after == "-" or ("(" in before and ")" in after)

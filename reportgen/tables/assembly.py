@@ -13,7 +13,8 @@ from reportgen.tables.cells import Floats, Indices
 from reportgen.tables.columns import Column
 from reportgen.tables.limits import MIN_ROWS
 from reportgen.tables.names import listed
-from reportgen.tables.prices import Selection, header_currency
+from reportgen.tables.prices import header_currency
+from reportgen.tables.selection import Selection
 from reportgen.tables.survey import Survey
 from reportgen.tables.table import Table
 

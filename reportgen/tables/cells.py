@@ -26,7 +26,7 @@ _PADDING = " \t\r\n\x00\x1a\xa0\u2007\u202f\u3000\u200b\ufeff"
 BLANK = r"(?i)^(nan|nat|null|<na>|n/a|\\N|\?+|[-–—.]+|#[A-Z/0]+[!?]|#N/A|#NV)$"
 MISSING = BLANK + (
     r"|^(na|n\.a\.?|n\.?d\.?|k\.? ?a\.?|none|nil|unknown|missing|tb[acd]|not (available|known)"
-    r"|[-+]?inf(inity)?|unbekannt|нет данных|未知|暂无(数据)?)$"
+    r"|[-+]?inf(inity)?|(-|null) \pL{1,4}|unbekannt|нет данных|未知|暂无(数据)?)$"
 )
 # Enough cells to tell what a column holds.
 SAMPLE = 500

@@ -129,6 +129,8 @@ def is_place(name: str) -> bool:
 
 
 def _named_as_labels(name: str) -> bool:
+    if headings.CODE.within(name) and headings.SORT.within(name):
+        return True
     if headings.NOT_PLACE.within(name) or headings.YEAR.within(name):
         return False
     return (

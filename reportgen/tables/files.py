@@ -123,7 +123,7 @@ def _as_utf8(raw: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
             "If it is text, name its encoding with --encoding."
         )
     if encoding in ("utf-8", "Windows-1252") and raw.isascii():
-        return raw, encoding
+        return raw, "ascii"
     text = io.BytesIO()
     try:
         with io.TextIOWrapper(io.BytesIO(raw), encoding, newline="") as reader:

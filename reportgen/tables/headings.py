@@ -86,7 +86,7 @@ MODEL = Heading(r"model\w* make brand marke marque marca trim variant version м
 
 CONTACT = Heading(
     r"e_mail \w*phone tele(?:fon\w*|fono) tel fax whatsapp ssn "
-    r"iban телефон 电话 邮箱 姓名 氏名 фио "
+    r"iban телефон\w* 电话 邮箱 姓名 氏名 фио "
     r"(?:first|last|sur|full|given|family|user|nick)_name vorname "
     r"nachname prenom mobile_(?:no|number)"
     r" (?:owner|buyer|seller|host|agent|tenant|landlord|contact|customer|client|vendor|purchaser"
@@ -111,14 +111,13 @@ _POSTCODE = (
     r"pin_code postnummer kod_pocztowy почтовый_индекс 邮编 郵便番号"
 )
 _NAMED_AREA = (
-    r"neighbou?rhoods? district borough suburb city town county region province municipality "
-    r"locality postal_town ward village parish country census_tract \w*bezirk stadt(?:teil)? "
-    r"ortsteil gemeinde \w*kreis bundesland ville commune quartier arrondissement departement "
-    r"barrio distrito ciudad municipio provincia comuna colonia "
-    r"bairro cidade comune citta quartiere "
-    r"wijk buurt gemeente (?:woon)?plaats miasto dzielnica ilce mahalle sehir kommun "
-    r"район город регион округ область 区域 城区 行政区 城市 小区 "
-    r"商圈 板块 区县 市区町村 都道府県 地区 시군구"
+    r"neighbou?rhoods? district borough suburb city town county region(?:name)? province "
+    r"municipality locality postal_town council ward village parish country census_tract "
+    r"\w*bezirk stadt(?:teil)? ortsteil gemeinde \w*kreis bundesland ville commune quartier "
+    r"arrondissement departement barrio distrito ciudad municipio provincia comuna colonia "
+    r"bairro cidade comune citta quartiere wijk buurt gemeente (?:woon)?plaats miasto dzielnica "
+    r"ilce mahalle sehir kommun район город регион округ область 区域 城区 行政区 城市 小区 商圈 "
+    r"板块 区县 市区町村 都道府県 地区 시군구"
 )
 POSTCODE = Heading(_POSTCODE)
 AREA_NAME = Heading(f"{_POSTCODE} {_NAMED_AREA}")
@@ -166,3 +165,4 @@ EVENT = Heading(
 )
 UNIT_PRICE = Heading(r"(?:week|month|night|dai)ly_price ppsf ppsqft ppsm psf psm 单价 單價 単価")
 SORT = Heading("type class category style")
+CHARGE = Heading(r"commission provision insurance duty deposit kaution seguro comissao comision")

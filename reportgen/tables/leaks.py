@@ -20,6 +20,9 @@ MIN_ROWS, MIN_PRICES = 20, 10
 FITS = ((0.01, 0.85), (0.0005, 0.5))
 # The most terms that a total is taken apart into, as in rent, charges, tax and insurance.
 MAX_TERMS = 5
+MAX_RATES = 12
+# A commission or a premium is charged on the price even if its rate varies by this much.
+CHARGE_SLACK = 0.15
 
 
 def find_leaks(
@@ -42,11 +45,12 @@ def find_leaks(
                 via = ", ".join(other for other in suspects if other != name)
                 leaks.append(Excluded(name=name, reason="leak", via=via))
                 found.add(name)
-    # The area that it was divided by may be missing from the file, or rounded, or in words.
+    # The other half of the equation may be missing from the file, or be in words.
     leaks += [
         Excluded(name=column.name, reason="leak")
         for column in columns
-        if column.name not in found and _named_as_unit_price(column, rows)
+        if column.name not in found
+        and (_named_as_unit_price(column, rows) or _has_few_rates(price, column, rows))
     ]
     return leaks
 
@@ -78,9 +82,27 @@ def _leaks_alone(price: Floats, column: Column, rows: Indices) -> bool:
         return True
     if column.kind != "numeric":
         return False
-    return _is_steady(np.log(price) - _logs(values), price) or _is_monotone(
-        price[known], values[known]
+    log_ratio = np.log(price) - _logs(values)
+    slack = 2 * _rounding(values, 25) if headings.MONEY.within(column.name) else 0.0
+    return (
+        _is_steady(log_ratio, price, slack)
+        or (headings.CHARGE.within(column.name) and _is_steady(log_ratio, price, CHARGE_SLACK))
+        or _is_monotone(price[known], values[known])
     )
+
+
+def _has_few_rates(price: Floats, column: Column, rows: Indices) -> bool:
+    """Whether a few exact ratios cover nearly every row, as a tax with a rate for each region."""
+    if column.kind != "numeric":
+        return False
+    rounded = (np.log(price) - _logs(column.numbers(rows))).round(3)
+    known = np.isfinite(rounded)
+    rates, counts = np.unique(rounded[known], return_counts=True)
+    common = np.argsort(-counts, kind="stable")[:MAX_RATES]
+    if counts[common].sum() < FITS[0][1] * known.sum():
+        return False
+    real = [rate for rate in rates[common] if len(np.unique(price[rounded == rate])) >= 5]
+    return _holds(np.isin(rounded, real), known, FITS[0][1], price)
 
 
 def _logs(values: Floats) -> Floats:
@@ -135,7 +157,9 @@ def _products(price: Floats, values: Floats, names: list[str]) -> Iterator[tuple
         close = np.flatnonzero(np.abs(scores) > 0.7)
         for b in close[np.argsort(-np.abs(scores[close]), kind="stable")][:4].tolist():
             sign = np.sign(scores[b])
-            slack = sum(_rounding(values[i]) for i in (a, b) if headings.PER_AREA.within(names[i]))
+            slack = sum(
+                _rounding(values[i], 5) for i in (a, b) if headings.PER_AREA.within(names[i])
+            )
             if _is_steady(log_price - logs[a] - sign * logs[b], price, slack):
                 yield (b, a) if sign > 0 and _is_rate(logs[b], logs[a], log_price) else (a, b)
 
@@ -148,9 +172,9 @@ def _is_rate(one: Floats, other: Floats, price: Floats) -> bool:
     return _closeness(price, one) < _closeness(price, other)
 
 
-def _rounding(values: Floats) -> Floats | float:
+def _rounding(values: Floats, smallest: float) -> Floats | float:
     """How far rounding to whole numbers may have moved each value, as a share of it."""
-    return 0.5 / np.fmax(values, 5) if (np.nan_to_num(values) % 1 == 0).all() else 0.0
+    return 0.5 / np.fmax(values, smallest) if (np.nan_to_num(values) % 1 == 0).all() else 0.0
 
 
 def _closeness(price: Floats, values: Floats) -> float:

@@ -12,7 +12,7 @@ from reportgen.tables.assembly import assemble
 from reportgen.tables.cells import Indices
 from reportgen.tables.clients import ClientRows, type_clients, with_clients
 from reportgen.tables.columns import Column
-from reportgen.tables.prices import select_prices
+from reportgen.tables.selection import select_prices
 from reportgen.tables.sources import clients_grid, table_grid
 from reportgen.tables.survey import Survey, survey_grid
 from reportgen.tables.table import Table

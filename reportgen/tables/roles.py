@@ -52,6 +52,9 @@ def reason_to_exclude(cells: Cells, column: Column | None, repeats: float) -> st
         return "personal"
     if column is not None and column.kind != "numeric":
         return None
+    if column and column.measure and column.measure.affix.remark and not column.measure.unit:
+        # As in "Listing 4711".
+        return "identifier" if spread > 0.95 else None
     if column is not None and _is_row_number(name, column.numbers()):
         return "row_number"
     if headings.OWN_ID.covers(name) or (

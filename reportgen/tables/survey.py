@@ -16,11 +16,12 @@ from reportgen.tables.columns import Column, label_column, valued_column
 from reportgen.tables.conventions import Conventions, find_conventions
 from reportgen.tables.leaks import find_leaks
 from reportgen.tables.names import quoted
-from reportgen.tables.prices import Prices, Selection, read_prices, select_prices
+from reportgen.tables.prices import Prices, read_prices
 from reportgen.tables.records import find_records, ragged_error
 from reportgen.tables.requests import Requests, resolve_requests
 from reportgen.tables.roles import IDENTITIES, names_an_id, reason_to_exclude, row_groups
 from reportgen.tables.sale_dates import SaleDates, find_coordinates, find_sale_dates
+from reportgen.tables.selection import Selection, select_prices
 
 
 @dataclass(frozen=True, kw_only=True)

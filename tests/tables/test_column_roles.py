@@ -26,6 +26,7 @@ def noise(size, seed=2):
         ("PropertyID", SHUFFLED * 7 + 100, "identifier"),
         ("folio_real", SHUFFLED * 7919 + 526_301_100, "identifier"),
         ("key", [f"{n * 7919:x}-{n:x}a" for n in ROWS], "identifier"),
+        ("ad", [f"Listing {n * 7}" for n in SHUFFLED], "identifier"),
         ("photo", [f"https://example.com/{n}" for n in ROWS], "link"),
         ("about", [f"Bright flat number {n} near the park" for n in ROWS], "free_text"),
         ("Owner", [f"Jo {chr(65 + n % 20)}son" for n in ROWS], "personal"),
@@ -67,6 +68,12 @@ def test_columns_that_only_look_so(homes, read, name, cells, kind):
     [
         (lambda h: h.price, None),
         (lambda h: (h.price * 0.0035).round(), None),
+        (
+            lambda h: (
+                h.price * h.district.map({"North": 0.035, "Harbour": 0.05, "Old Town": 0.065})
+            ),
+            None,
+        ),
         (lambda h: np.log(h.price).round(4), None),
         (lambda h: 500 + 0.02 * h.price + 0.03 * (h.price - 250_000).clip(0), None),
         (lambda h: h.price.where(ROWS % 3 > 0, h.price * noise(0.2)), None),
@@ -94,6 +101,12 @@ def test_price_bands_and_unit_prices_without_their_area_are_leaks(homes, read):
         "price_band": "leak",
         "price_per_sqft": "leak",
     }
+
+
+def test_a_charge_may_vary_more_than_other_leaks(homes, read):
+    charge = (homes.price * 0.013 * noise(0.05)).round()
+    assert left_out(read(homes.assign(fire_insurance=charge))) == {"fire_insurance": "leak"}
+    assert left_out(read(homes.assign(property_tax=charge))) == {}
 
 
 def test_strong_honest_predictors_stay(homes, read):
