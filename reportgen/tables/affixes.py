@@ -27,6 +27,9 @@ CURRENCIES = {code.lower(): code for code in _CODES.split()} | _by_spelling(
     | {"IDR": "rp", "MYR": "rm", "THB": "฿ baht บาท", "VND": "₫ đ vnđ", "PHP": "₱", "BDT": "৳"}
     | {"$": "$ dollars", "¥": "¥", "元": "元", "kr": "kr", "Rs": "rs rupees", "Ft": "ft"}
 )
+# A file whose only unusual character is a pound sign does not reveal its code page, and scraped
+# text has often been decoded wrongly before it was saved.
+CURRENCIES |= _by_spelling({"GBP": "ł ฃ ј â£", "EUR": "â‚¬", "INR": "â‚1"})
 # The currencies that a shared sign may stand for.
 SHARED_SIGNS = {
     "$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP", "UYU"),

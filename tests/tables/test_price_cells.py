@@ -92,6 +92,14 @@ def test_what_is_no_market_price_is_set_aside(homes, read, cell, reason):
     assert dropped(table) == {reason: 1}
 
 
+@pytest.mark.parametrize(("sign", "encoding"), [("£", "cp1252"), ("Â£", "utf-8")])
+@pytest.mark.parametrize("without", ["district", "rooms"])
+def test_pounds_survive_a_doubtful_code_page(homes, read, sign, encoding, without):
+    written = homes.assign(price=sign + homes.price.astype(str)).drop(columns=without)
+    table = read(written.to_csv(index=False).encode(encoding))
+    assert (table.currency, table.prices.tolist()) == ("GBP", homes.price.tolist())
+
+
 def test_a_real_mansion_stays(homes, read):
     assert read(homes.assign(price=[48_500_000, *homes.price[1:]])).prices[0] == 48_500_000
 
