@@ -7,8 +7,6 @@ from pathlib import Path
 from threading import Event, Lock
 from typing import Literal
 
-from msgspec.structs import replace
-
 from reportgen.delivery import news
 from reportgen.delivery.letters import enclosures, write_letter
 from reportgen.delivery.message import Audience, seal
@@ -21,7 +19,7 @@ from reportgen.ledger.database import Ledger, has_ledger
 from reportgen.ledger.deliveries import standing
 from reportgen.ledger.records import Delivery, Run, Written
 from reportgen.ledger.runs import editions_of, list_runs
-from reportgen.results import Overview, Results, compare
+from reportgen.results import Overview
 from reportgen.study import Study
 from reportgen.study.mail import Email, mailboxes
 
@@ -176,13 +174,14 @@ def _envelope(
     since: int | None,
 ) -> Envelope:
     """Write and address the letter. With `since`, it tells what changed since that run."""
-    results = news.stored(ledger, run.id, mailing.market)
+    results = news.retold(ledger, since, run.id, mailing.market)
     if results is None or mailing.edition is None:
         raise InputError(f"the results of run {run.id} cannot be read. Run the study again.")
-    before = news.stored(ledger, since, mailing.market)
-    if isinstance(before, Results) and isinstance(results, Results):
-        trend = results.changes.trend if results.changes else ()
-        results = replace(results, changes=replace(compare(before, results), trend=trend))
+    markets = (
+        news.compared_markets(ledger, since, run.id, results)
+        if isinstance(results, Overview)
+        else []
+    )
     with _DRAWING:
-        letter = write_letter(results, enclosures(run, mailing.edition, email), email)
+        letter = write_letter(results, enclosures(run, mailing.edition, email), email, markets)
     return seal(letter, email, mailing.audience, addresses)

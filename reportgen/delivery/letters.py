@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from reportgen.delivery.message import CHART_ID, Attachment, Letter
@@ -36,8 +37,13 @@ def enclosures(run: Run, edition: Written, email: Email) -> dict[str, bytes]:
     return files
 
 
-def write_letter(results: Results | Overview, files: dict[str, bytes], email: Email) -> Letter:
-    """Fill in the templates, the user's own where there are any."""
+def write_letter(
+    results: Results | Overview,
+    files: dict[str, bytes],
+    email: Email,
+    markets: Sequence[Results] = (),
+) -> Letter:
+    """Fill in the templates. An overview also tells what changed in `markets`."""
     from reportgen.render.charts import email_png
     from reportgen.render.templates import environment
 
@@ -53,6 +59,7 @@ def write_letter(results: Results | Overview, files: dict[str, bytes], email: Em
             subject=email.subject,
             chart=f"cid:{CHART_ID}",
             attachments=[attachment.name for attachment in attachments],
+            compared=markets,
             is_overview=isinstance(results, Overview),
         )
 

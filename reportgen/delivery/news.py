@@ -7,6 +7,8 @@ a run whose mail failed, and a slow creep that never shows between two runs at a
 from contextlib import suppress
 from typing import Literal
 
+from msgspec.structs import replace
+
 from reportgen.errors import InputError
 from reportgen.ledger.baselines import results_of
 from reportgen.ledger.database import Ledger
@@ -27,6 +29,25 @@ def stored(ledger: Ledger, run: int | None, market: str | None) -> Results | Ove
         with suppress(InputError):
             return from_json(raw)
     return None
+
+
+def retold(
+    ledger: Ledger, since: int | None, run: int, market: str | None
+) -> Results | Overview | None:
+    """One edition's results, with the changes since run `since` if that is given and kept."""
+    before, now = stored(ledger, since, market), stored(ledger, run, market)
+    if isinstance(before, Results) and isinstance(now, Results):
+        return replace(now, changes=compare(before, now))
+    return now
+
+
+def compared_markets(
+    ledger: Ledger, since: int | None, run: int, overview: Overview
+) -> list[Results]:
+    """The markets that have an earlier run to be compared with, those needing attention first."""
+    found = (retold(ledger, since, run, market.name) for market in overview.markets)
+    compared = [each for each in found if isinstance(each, Results) and each.changes]
+    return sorted(compared, key=lambda each: not (each.changes and each.changes.attention))
 
 
 def baseline(ledger: Ledger, market: str | None, address: str, when: When) -> int | None:

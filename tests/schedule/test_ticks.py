@@ -202,6 +202,11 @@ def test_the_overview_is_news_when_a_market_is(desk, start, split_production, se
     steps = [split_production, split_production, dearer(split_production, 2, "North")]
     assert mailed(desk, study, server, steps) == [1, 3]
     assert (len(server.to(BOB)), len(server.to("south@example.com"))) == (2, 1)
+    first, second = server.to(OWNER)
+    assert "What changed" not in first.text + first.html
+    for body in (second.text, second.html):
+        assert "North: median price from $" in body
+        assert "Ost: median price" not in body
 
 
 def test_next_speaks_in_words(desk, tmp_path):
