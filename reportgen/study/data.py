@@ -28,6 +28,17 @@ class Data(WithPassword, frozen=True, kw_only=True):
     sheet: str | None = None
     nominal_share: Annotated[float, Meta(ge=0, lt=1)] = 0.01
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        scheme, is_url, address = self.source.partition("://")
+        if not is_url or scheme.lower().startswith("sqlite"):
+            return
+        # The URL's last part names the study and its folder, so it must hold no password.
+        if "password=" in address.lower():
+            raise ValueError("give the password through password_env, not as a URL parameter")
+        if "/" not in address.rpartition("@")[2].rstrip("/"):
+            raise ValueError("source must name the database, as in postgresql://user@host/sales")
+
 
 class Column(Section, frozen=True, kw_only=True):
     """What the user knows about one column."""

@@ -42,11 +42,12 @@ SHARED_SIGNS = {
 _SCALES = _by_spelling(
     {
         "1e3": "k thousand thousands tsd tausend mila тыс тысяч тис tys tis bin ribu rb "
-        "nghìn 千 천",
+        "ezer nghìn 千 천",
         "1e4": "万 萬 만",
         "1e5": "l lac lacs lakh lakhs",
         "1e6": "m mm mn mi mio mill mln million millions millionen milioni millones millón milhões "
-        "milhão miljoen milj milyon млн миллион миллиона миллионов juta jt triệu tr 百万 ล้าน",
+        "milhão millió miljoen milj milyon млн миллион миллиона миллионов "
+        "juta jt triệu tr 百万 ล้าน",
         "1e7": "cr crore crores 千万",
         "1e8": "亿 億 억",
         "1e9": "b bn billion mrd mld milliard milliards miliar milyar млрд tỷ arab",
@@ -143,6 +144,11 @@ def currency_in(text: str) -> str | None:
     return min(found, key=lambda currency: currency in SHARED_SIGNS, default=None)
 
 
+def scale_of(word: str) -> float:
+    """What a known scale word multiplies by."""
+    return float(_SCALES[word.casefold()])
+
+
 def has_scale(text: str) -> bool:
     """Whether a text speaks of thousands, millions and the like."""
     return bool(_patterns()[0].search(text.casefold()) or re.search(r"000|\b[kKTM][A-Z]{3}", text))
@@ -179,8 +185,11 @@ def read_affix(before: str, after: str, *, money: bool) -> Affix:
         currency = None
     # An abbreviation such as "k.k." or "b/o" only starts like a scale word.
     scale = None if re.match(r"[a-z]{1,2}[./-] ?[a-z]\b(?!\$)", after) else scales.match(after)
+    rest = currencies.sub("", after).strip(" .")
+    if not scale and currency and (rest == "k" or len(rest) > 2):
+        scale = scales.fullmatch(rest)
     if scale and (money or currency or scale[0] in ("k", "тыс", "万", "萬", "tsd", "mil")):
-        factor *= float(_SCALES[scale[0]])
+        factor *= scale_of(scale[0])
         after = after.replace(scale[0], " ", 1)
     else:
         scale = None

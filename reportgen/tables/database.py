@@ -76,7 +76,7 @@ def _from_postgres(address: str, query: str, password: str | None) -> tuple[str,
             "data.source is not of the form postgresql://user@host:5432/database. "
             "Give the password through data.password_env, or write its @ as %40."
         ) from None
-    secrets = [password, url.password, *url.normalized_query.get("password", ())]
+    secrets = [password, url.password]
     url = url.set(password=password) if password else url
     name = url.database or "PostgreSQL"
     engine = sqlalchemy.create_engine(

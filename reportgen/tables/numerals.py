@@ -8,12 +8,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reportgen.tables.affixes import scale_of
 from reportgen.tables.cells import Cells, Floats, Indices, Mask, encode, matches, plain_text
 
 Mark: TypeAlias = Literal[".", ","]
 
 _PARTS = r"(?s)^(?P<before>\D*)(?P<digits>\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d{1,3}\b)?)(?P<after>.*)$"
 _YEARS_AND_MONTHS = r"^(\d{1,3}) years? (\d\d?) months?$"
+_PART = "[億亿억万萬만]|[Cc]r(?:ores?)?|[Ll]a(?:kh|c)s?|[Tt]housand|tỷ|triệu"
+_TWO_PARTS = rf"\b(\d{{1,4}}) ?({_PART}) ?(\d,\d{{3}}|\d{{1,4}}) ?({_PART})?"
 _JOINT = "\x1f"
 # One stray "99.5" among many "250.000" is a typing slip, and proves nothing.
 MIN_PROOF = 0.05
@@ -79,8 +82,10 @@ class Numerals:
         with np.errstate(invalid="ignore"):
             padded = self.doubtful & (grouped % 10 == 0)
         plain = (grouped == other) & (grouped >= 100) & (grouped < 1000)
+        # "950K" beside "1.200M" proves nothing.
+        plain &= np.isin(self.affix_of, self.affix_of[padded])
         millions = np.isnan(other) & (grouped >= 1e6)
-        return bool(millions.any() or (padded.any() and plain.any()))
+        return bool(millions.any() or plain.any())
 
     def values(self, mark: Mark) -> Floats:
         """Each cell's number. A cell that only one mark can read is read with that one."""
@@ -119,12 +124,9 @@ def read_numerals(cells: Cells) -> Numerals:
 
 def _split(text: pa.Array) -> tuple[pa.Array, Indices, list[tuple[str, str]]]:
     text = plain_text(text)
-    if matches(text, r"\d[億亿억] ?\d").any():
-        text = pa.array([_joined_myriads(cell) for cell in text.to_pylist()], text.type)
-    if matches(text, _YEARS_AND_MONTHS).any():
-        text = pa.array(
-            [re.sub(_YEARS_AND_MONTHS, _in_months, cell) for cell in text.to_pylist()], text.type
-        )
+    for pattern, joined in ((_TWO_PARTS, _in_full), (_YEARS_AND_MONTHS, _in_months)):
+        if matches(text, pattern).any():
+            text = pa.array([re.sub(pattern, joined, cell) for cell in text.to_pylist()], text.type)
     # Spreadsheets keep a number as text with ="12" or '12, and some leave out the 0 of 0.5.
     text = pc.replace_substring_regex(text, r'^="(.*)"$|^\x27(.*)$', r"\1\2")
     text = pc.replace_substring_regex(text, r"^([-+$€£( ]*)([.,]\d)", r"\10\2")
@@ -135,13 +137,15 @@ def _split(text: pa.Array) -> tuple[pa.Array, Indices, list[tuple[str, str]]]:
     return digits, affix_of, [pair.partition(_JOINT)[::2] for pair in pairs.to_pylist()]
 
 
-def _joined_myriads(cell: str) -> str:
-    """Japanese and Korean write 120 million as 1億2000万."""
-
-    def join(found: re.Match[str]) -> str:
-        return f"{int(found[1]) * 10_000 + int(found[2].replace(',', ''))}万"
-
-    return re.sub(r"(?<![\d.,])(\d{1,4})[億亿억] ?(\d,\d{3}|\d{1,4})(?:[万萬만]|$)", join, cell)
+def _in_full(found: re.Match[str]) -> str:
+    """Add up a sum in two parts, such as 1億2000万 or "1 Crore 20 Lakh"."""
+    large, rest = scale_of(found[2]), found[3].replace(",", "")
+    # Korean leaves the 만 off after 억.
+    small = scale_of(found[4]) if found[4] else 1e4 if found[2] == "억" else 1
+    # "8万5" is 85,000 in speech, and not worth a guess.
+    if (not found[4] and (len(rest) < 3 or found[2].isascii())) or int(rest) * small >= large:
+        return found[0]
+    return f"{int(found[1]) * large + int(rest) * small:.0f} "
 
 
 def _in_months(found: re.Match[str]) -> str:

@@ -66,8 +66,8 @@ def read_prices(
         raise InputError(f'"{cells.name}" holds dates, not prices. Name another column.')
     numerals = conventions.numerals.get(cells.name) or read_numerals(cells)
     _refuse_half_converted(numerals)
-    numbers = cells.spread(numerals.values(_price_mark(numerals, conventions)), np.nan)
     terms = [read_affix(*pair, money=True) for pair in numerals.affixes]
+    numbers = cells.spread(numerals.values(_price_mark(numerals, conventions, terms)), np.nan)
     terms_of = cells.spread(numerals.affix_of, 0)
     for column in beside:
         notes = [_read_note(text, column.name) for text in column.text.to_pylist()] + [Affix()]
@@ -107,20 +107,25 @@ def _joined(cell: Affix, note: Affix) -> Affix:
     )
 
 
-def _price_mark(numerals: Numerals, conventions: Conventions) -> Mark:
-    doubtful = numerals.doubtful
-    if mark := numerals.proven_mark or conventions.told_mark:
-        return mark
+def _price_mark(numerals: Numerals, conventions: Conventions, terms: list[Affix]) -> Mark:
+    doubtful, proven, thousands = numerals.doubtful, numerals.proven_mark, numerals.grouping_mark
     if not doubtful.any():
-        return "."
-    thousands = numerals.grouping_mark
-    both = numerals.dotted.any() and (doubtful & ~numerals.dotted).any()
-    if not both and (conventions.mark or ".") == thousands:
-        return thousands
-    # Other columns may say "decimals", but few prices have three, and fewer still end in 00.
-    signed = any(currency_in(before + after) for before, after in numerals.affixes)
-    if not both and conventions.mark and not (numerals.look_like_thousands or signed):
-        return conventions.mark
+        return proven or "."
+    scales = np.array([affix.factor for affix in terms])[numerals.affix_of]
+    # "1.2M" is often written so even where "250.000" is a quarter of a million.
+    if proven != thousands and (scales > 1).any() and (scales[doubtful] == 1).all():
+        proven = None
+    if mark := proven or conventions.told_mark:
+        return mark
+    if not (numerals.dotted.any() and (doubtful & ~numerals.dotted).any()):
+        says_decimals = conventions.mark not in (None, thousands)
+        in_millions = (scales[doubtful] >= 1e6).all()
+        if (conventions.mark or ".") == thousands and not in_millions:
+            return thousands
+        # Other columns may say "decimals", but few prices have three, and fewer still end in 00.
+        signed = any(affix.currency for affix in terms)
+        if says_decimals and (in_millions or not (numerals.look_like_thousands or signed)):
+            return "." if thousands == "," else ","
     example = numerals.cells.example(doubtful)
     first = int(doubtful.argmax())
     raise InputError(

@@ -50,10 +50,14 @@ def find_records(grid: Grid, target: Cells) -> tuple[Mask, Counter[str]]:
     # A program that leaves off empty cells does so often. A rare short row has lost a cell.
     if (fills[list(grid.short)] > 1).sum() < MAX_RAGGED * records.sum():
         short[list(grid.short)] = True
+    priced = target.codes >= 0
+    if not target.plain:
+        priced = target.spread(target.matching(r"^\D{0,5}\d"), False)
     for reason, rows in (
         ("total_row", _labelled_totals(grid.columns, fills < usual, foot)),
         ("total_row", _unlabelled_total(target, records, fills < usual)),
-        ("note_row", (fills == 1) & (usual > 2)),
+        ("total_row", _second_table(grid.columns, fills, usual)),
+        ("note_row", (fills == 1) & (usual > 2) & (foot | ~priced)),
         ("repeated_header", _repeated_headers(target)),
         ("ragged_row", short),
     ):
@@ -108,6 +112,20 @@ def _unlabelled_total(target: Cells, records: Mask, sparse: Mask) -> Mask:
             # The average and the count often follow the sum.
             total[rows[first:]] |= sparse[rows[first:]] & (first > 0)
     return total
+
+
+def _second_table(columns: list[Cells], fills: Indices, usual: float) -> Mask:
+    """A smaller table of summaries below the records, from its own header on."""
+    below = np.zeros(len(fills), bool)
+    start = int(np.flatnonzero(fills >= usual)[-1]) + 1
+    for row in (start + np.flatnonzero(fills[start:] > 1))[:FOOT_ROWS].tolist():
+        texts = [
+            str(cells.distinct[cells.codes[row]]) for cells in columns if cells.codes[row] >= 0
+        ]
+        if not re.search(r"\d", "".join(texts)):
+            below[row:] = True
+            break
+    return below
 
 
 def _repeated_headers(target: Cells) -> Mask:

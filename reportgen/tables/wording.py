@@ -28,8 +28,6 @@ def study_file(table: Table, data: Data, path: Path) -> str:
     source, had_password = _nearby(Path(data.source)), 0
     if "://" in data.source:
         source, had_password = re.subn(r"(?<=://)([^:/@]*):[^@]*(?=@)", r"\1", data.source)
-        source, in_query = re.subn(r"(?<=[?&])password=[^&]*&?", "", source)
-        source, had_password = source.rstrip("?&"), had_password + in_query
     return _render(
         "study.toml.j2",
         table=table,

@@ -64,7 +64,9 @@ def test_an_endless_sqlite_query_is_stopped(sales, monkeypatch):
         ("sqlite:///absent.db", None, "needs data.query"),
         ("mysql://me:hunter2@127.0.0.1/x", "SELECT 1", "must be a file"),
         ("postgresql://me:hunter2@hunter2@127.0.0.1/x", "SELECT 1", "%40"),
-        ("postgresql://me:hunter2", "SELECT 1", "not of the form"),
+        ("postgresql://me:hunter2/x", "SELECT 1", "not of the form"),
+        ("postgresql://me:hunter2@127.0.0.1", "SELECT 1", "must name the database"),
+        ("postgresql://me@127.0.0.1/x?password=hunter2", "SELECT 1", "password_env"),
     ],
 )
 def test_a_wrong_source_is_refused_without_its_password(source, text, message):

@@ -125,6 +125,14 @@ def test_a_total_without_a_label(homes, read):
     assert_same(read(with_lines(homes, 61, f"5900,210,,{homes.price.sum()}")), homes)
 
 
+def test_a_table_of_summaries_below_the_records(homes, read):
+    assert_same(read(with_lines(homes, 61, "", ",,district,mean", ",,North,301000")), homes)
+
+
+def test_a_price_alone_is_still_a_record(homes, read):
+    assert read(with_lines(homes, 1, ",,,250000")).prices[0] == 250_000
+
+
 def test_average_is_also_a_condition(homes, read):
     homes.insert(0, "condition", ["Good", "Average"] * 30)
     assert_same(read(homes), homes)

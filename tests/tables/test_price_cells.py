@@ -33,6 +33,9 @@ def grouped(price, gap):
         (lambda p: f"Offers over £{p:,}", "GBP"),
         (lambda p: f"£{p:,} pcm (£{p // 4:,} pw)", "GBP"),
         (lambda p: f"{p}.0 руб./ За месяц, Залог - {2 * p} руб.", "RUB"),
+        (lambda p: f"{p // 10_000}万{p % 10_000:04}円", "JPY"),
+        (lambda p: f"PKR {p // 100_000} Lakh {p % 100_000 // 1000} Thousand", "PKR"),
+        (lambda p: f"{p // 1000} EUR k", "EUR"),
         (lambda p: f"{p // 1000}k€", "EUR"),
         (lambda p: f"{p // 1000} TEUR", "EUR"),
         (lambda p: f"{p // 1000} тыс. ₽", "RUB"),
@@ -98,6 +101,20 @@ def test_pounds_survive_a_doubtful_code_page(homes, read, sign, encoding, withou
     written = homes.assign(price=sign + homes.price.astype(str)).drop(columns=without)
     table = read(written.to_csv(index=False).encode(encoding))
     assert (table.currency, table.prices.tolist()) == ("GBP", homes.price.tolist())
+
+
+def test_three_decimals_of_a_million_are_not_thousands(homes, read):
+    cells = ["$1.250M", *(f"${p // 1000}K" for p in homes.price[1:])]
+    assert read(homes.assign(price=cells)).prices[0] == 1_250_000
+    with pytest.raises(InputError, match="--decimal"):
+        read(homes.assign(price=[f"1,{p // 1000} Mio" for p in homes.price]))
+
+
+def test_a_point_in_millions_does_not_speak_for_full_sums(homes, read):
+    written = homes.assign(price=["1.2M"] * 9 + [grouped(p, ".") for p in homes.price[9:]])
+    with pytest.raises(InputError, match="--decimal"):
+        read(written)
+    assert read(written, decimal=",").prices[8:10].tolist() == [1.2e6, homes.price[9]]
 
 
 def test_a_real_mansion_stays(homes, read):

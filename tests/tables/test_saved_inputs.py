@@ -102,3 +102,9 @@ def test_init_never_overwrites(tmp_path, monkeypatch, capsys):
     assert main(["init", str(INPUTS / "clean.csv")]) == 2
     assert "exists" in capsys.readouterr().err
     assert tomllib.loads(Path("clean.toml").read_text()) == {"title": "mine"}
+
+
+def test_an_old_excel_file_reads_like_the_clean_one(read):
+    old, clean = read(INPUTS.parent / "old_excel.xls"), read(INPUTS / "clean.csv")
+    assert old.prices.tolist() == clean.prices.tolist()
+    assert old.features.equals(clean.features)
