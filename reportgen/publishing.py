@@ -1,5 +1,6 @@
 """Put a run's files in place, whole or not at all."""
 
+import errno
 import os
 import shutil
 import time
@@ -20,8 +21,13 @@ def check_folder(folder: Path, *, inputs: Iterable[Path] = ()) -> None:
     nearest = next(p for p in (folder, *folder.absolute().parents) if os.path.lexists(p))
     if not nearest.is_dir():
         raise InputError(f"cannot write to {folder}: {nearest} is not a folder.")
-    if not os.access(nearest, os.W_OK | os.X_OK):
-        raise InputError(f"cannot write to {folder}: no permission to write in {nearest}.")
+    try:
+        # Permissions alone do not tell, for root or on a network share.
+        (trial := _staging_in(nearest)).mkdir()
+        trial.rmdir()
+    except OSError as error:
+        fault = ReportgenError if error.errno in (errno.ENOSPC, errno.EDQUOT) else InputError
+        raise fault(f"cannot write in {nearest}: {error.strerror}.") from None
     sources = [path for path in inputs if path.is_file()]
     for path in (folder / name for name in FILE_NAMES):
         if path.is_dir():
@@ -47,7 +53,7 @@ def publish(
     check_folder(folder)
     rooms = {folder, *((folder / name).parent for name in files), *(folder / n for n in retire)}
     current = {folder / name for name in (*files, *leave)}
-    staging = folder / f"{STAGING_PREFIX}{os.urandom(6).hex()}"
+    staging = _staging_in(folder)
     try:
         stale = [path for room in rooms for path in _earlier_output(room) if path not in current]
         with ExitStack() as undo:
@@ -69,6 +75,10 @@ def publish(
     _remove_abandoned_staging(folder)
     for name in retire:
         _remove_if_empty(folder / name)
+
+
+def _staging_in(folder: Path) -> Path:
+    return folder / f"{STAGING_PREFIX}{os.urandom(6).hex()}"
 
 
 def _earlier_output(room: Path) -> list[Path]:
