@@ -20,6 +20,8 @@ def title_of(study: Study) -> str:
     words = re.sub(r"[\s_-]+", " ", study.name.partition(".")[0]).strip()
     if words.lower() in ("", "data", "table", "study", "dataframe"):
         return "Price report"
+    # Two or three letters with no vowel are an abbreviation, as in "dc_rentals".
+    words = re.sub(r"\b[b-df-hj-np-tv-z]{2,3}\b", lambda found: found[0].upper(), words)
     words = words[0].upper() + words[1:]
     return words if re.search(r"(?i)price|report", words) else f"{words}: price report"
 

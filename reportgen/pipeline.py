@@ -77,19 +77,21 @@ def edition_of(
     results: Results | Overview, render: Renderer, previous: Results | None = None
 ) -> Edition:
     """Draw the report, set against the previous run's if there was one."""
-    files = {}
+    files: dict[str, bytes] = {}
+    failures = []
     if isinstance(results, Results):
         if previous is not None:
             results = replace(results, changes=compare(previous, results))
         if results.clients and len(results.clients) == results.client_count:
             rows = prediction_rows(results)
             files[PREDICTIONS] = to_csv(rows, list(rows[0]))
+        failures = [f'model "{m.id}" failed: {m.error}' for m in results.models if m.error]
         results = listed(results)
     drawn = render(results)
     return Edition(
         results=results,
         files=drawn.files | {RESULTS: to_json(results)} | files,
-        notices=drawn.notices,
+        notices=(*failures, *drawn.notices),
         pdf_unavailable=drawn.pdf_unavailable,
     )
 

@@ -1,9 +1,12 @@
 import os
 import subprocess
 import sys
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
+
+import reportgen
 
 
 @pytest.fixture(scope="session")
@@ -24,3 +27,9 @@ def cli():
         return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def boston():
+    """The results of the bundled Boston study."""
+    return reportgen.analyze(Path(str(files("reportgen.data") / "boston.toml")))

@@ -36,12 +36,11 @@ def check_few_rows(data: DataSummary) -> Check:
 
 def check_stale_data(collected: int | date | None, data: DataSummary, today: date) -> Check:
     """Age the data from `context.collected`, or else from the table's latest date."""
-    if isinstance(collected, int):
-        latest = date(collected, 12, 31)
-    elif collected or data.last_date:
-        latest = collected or date.fromisoformat(data.last_date or "")
-    else:
+    when = str(collected or data.last_date or "")
+    if not when:
         return skipped("stale_data", "no_dates")
+    # A bare year or month gets the benefit of the doubt.
+    latest = date.fromisoformat(when + {4: "-12-31", 7: "-28"}.get(len(when), ""))
     years = round(max(0, (today - latest).days) / 365.25, 1)
     case = "context" if collected else "table"
     return judged("stale_data", years > STALE_YEARS, "serious", years, STALE_YEARS, case=case)

@@ -84,7 +84,7 @@ def fit_all(
     examined = pool.submit(model.examine, rows, split)
     refit = partial(model.refit, rows)
     dates = np.full(len(rows), np.nan) if table.dates is None else table.dates[chosen]
-    forward = pool.submit(stress.forward_test, rows, dates, table.date_column, usual, refit)
+    forward = pool.submit(stress.forward_test, rows, table, dates, usual, refit)
     areas = pool.submit(stress.area_test, rows, table, usual, refit)
     calibrated = pool.submit(Ranges, rows.take(usual.index), usual.prices, level=settings.interval)
     if len(np.unique(test.groups)) < model_study.LOTTERY_ROWS:

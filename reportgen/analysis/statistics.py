@@ -12,9 +12,18 @@ QUANTILES = np.linspace(0, 1, 21)
 SHARES_KEPT = 20
 
 
-def iso_date(days: float) -> str:
-    """Spell days since 1970 as an ISO date."""
-    return (date(1970, 1, 1) + timedelta(days=int(np.floor(days)))).isoformat()
+def iso_date(table: Table, days: float) -> str:
+    """Spell one of the table's dates, without a day or a month that the table does not give."""
+    text = (date(1970, 1, 1) + timedelta(days=int(np.floor(days)))).isoformat()
+    if table.dates is None or table.kinds.get(table.date_column or "") == "date":
+        return text
+    # A year stands at 1 July and a month at its 15th; the latest may be held back to today.
+    known = np.unique(table.dates[~np.isnan(table.dates)])
+    spelled = known[: max(1, len(known) - 1)].astype("datetime64[D]").astype(str)
+    for ending in ("-07-01", "-15"):
+        if np.strings.endswith(spelled, ending).all():
+            return text[: -len(ending)]
+    return text
 
 
 def describe_data(table: Table) -> DataSummary:
@@ -29,8 +38,8 @@ def describe_data(table: Table) -> DataSummary:
         features=tuple(_describe_feature(table, name) for name in table.kinds),
         excluded=table.excluded,
         date_column=table.date_column,
-        first_date=iso_date(dates.min()) if dates.size else None,
-        last_date=iso_date(dates.max()) if dates.size else None,
+        first_date=iso_date(table, dates.min()) if dates.size else None,
+        last_date=iso_date(table, dates.max()) if dates.size else None,
     )
 
 

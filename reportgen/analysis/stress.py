@@ -33,7 +33,7 @@ Refit = Callable[[Split], Floats]
 
 
 def forward_test(
-    rows: Rows, dates: Floats, column: str | None, usual: Priced, refit: Refit
+    rows: Rows, table: Table, dates: Floats, usual: Priced, refit: Refit
 ) -> StressTest | None:
     """Train on the past and price the latest fifth."""
     known = np.unique(dates[~np.isnan(dates)], return_counts=True)
@@ -42,7 +42,9 @@ def forward_test(
     later = 1 - np.cumsum(known[1])[:-1] / known[1].sum()
     since = known[0][1 + np.abs(later - HELD_SHARE).argmin()]
     split = Split(np.flatnonzero(dates < since), np.flatnonzero(dates >= since))
-    return _stress(rows, split, usual, refit, column=column, since=iso_date(since))
+    return _stress(
+        rows, split, usual, refit, column=table.date_column, since=iso_date(table, since)
+    )
 
 
 def area_test(rows: Rows, table: Table, usual: Priced, refit: Refit) -> StressTest | None:
@@ -140,7 +142,7 @@ def weak_segments(rows: Rows, table: Table, usual: Priced) -> tuple[Segment, ...
             error, others = float(np.median(own)), float(np.median(errors[codes != code]))
             # The median's lower bound at three standard errors, since many segments are tried.
             surely = own[max(0, int(len(own) / 2 - 1.5 * len(own) ** 0.5))]
-            if error > max(NOTABLE_ERROR, WEAK_SEGMENT * others) and surely > 1.2 * others:
+            if error > max(NOTABLE_ERROR, WEAK_SEGMENT * others) and surely > 1.4 * others:
                 found.append(
                     Segment(
                         column=name,

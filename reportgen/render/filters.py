@@ -15,7 +15,14 @@ from reportgen.results.data import Feature
 @pass_context
 def money(context: Context, value: float | None) -> str:
     """Rounded for prose: $409,000."""
-    return formats.money(value, context["r"].target.currency)
+    target = context["r"].target
+    return formats.money(value, target.currency, max(2, formats.places_for(target.median)))
+
+
+@pass_context
+def price(context: Context, value: float) -> str:
+    """An actual price within a sentence: every digit, and no empty cents."""
+    return exact(context, value, 0 if value == round(value) else None)
 
 
 @pass_context
@@ -101,6 +108,7 @@ def listing(words: Any, conjunction: str = "and", most: int = 6) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "money": money,
     "exact": exact,
+    "price": price,
     "squared": squared,
     "feature": feature,
     "label": label,

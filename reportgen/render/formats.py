@@ -77,11 +77,11 @@ def in_currency(amount: str, currency: str | None) -> str:
     return f"{MINUS if amount[0] == MINUS else ''}{symbol}{gap}{amount.lstrip(MINUS)}"
 
 
-def money(value: float | None, currency: str | None) -> str:
+def money(value: float | None, currency: str | None, places: int = 9) -> str:
     """Three digits, which is all that an estimate supports; cents are whole or absent."""
     if value is None:
         return MISSING
-    amount = significant(value)
+    amount = significant(round(value, places) if abs(value) < 1 else value)
     if currency and len(amount.partition(".")[2]) == 1:
         amount += "0"
     return in_currency(amount, currency)
@@ -93,11 +93,11 @@ def places_for(typical: float) -> int:
 
 
 def day(when: str | float | None) -> str:
-    """2 January 2027, from an ISO date or time, or from days since 1970. A year stays a year."""
+    """2 January 2027, from an ISO date or time, or from days since 1970; or July 2010; or 1978."""
     if when is None:
         return MISSING
-    if isinstance(when, str) and len(when) == 4:
-        return when
+    if isinstance(when, str) and len(when) < 10:
+        return f"{_MONTHS.split()[int(when[5:]) - 1]} {when[:4]}" if when[5:] else when
     start = date(1970, 1, 1)
     on = date.fromisoformat(when[:10]) if isinstance(when, str) else start + timedelta(floor(when))
     return f"{on.day}{NO_BREAK}{_MONTHS.split()[on.month - 1]} {on.year}"

@@ -3,35 +3,13 @@
 import contextlib
 import io
 import logging
-import platform
-import sys
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 from reportgen.errors import InputError, PdfUnavailableError
 from reportgen.render.fonts import FAMILY, STYLES, font_file
-
-_APT = "sudo apt-get install"
-_PANGO = {
-    "debian": f"{_APT} libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
-    "fedora": "sudo dnf install pango",
-    "arch": "sudo pacman -S pango",
-    "alpine": "sudo apk add pango",
-    "suse": "sudo zypper install libpango-1_0-0",
-    "darwin": "brew install pango",
-    "win32": "install MSYS2, then run in its shell: pacman -S mingw-w64-x86_64-pango",
-}
-
-
-def pango_install_line() -> str:
-    """How to get Pango on this system."""
-    systems = [sys.platform]
-    with contextlib.suppress(OSError):
-        release = platform.freedesktop_os_release()
-        systems += [release["ID"], *release.get("ID_LIKE", "").split()]
-    lines = (_PANGO[system] for system in systems if system in _PANGO)
-    return next(lines, "install your system's pango package")
+from reportgen.system import install_line
 
 
 @cache
@@ -42,7 +20,7 @@ def _engine() -> tuple[Any, Any, Any, Any]:
             import weasyprint
     except OSError:
         raise PdfUnavailableError(
-            f"the PDF needs Pango, which is missing. To get it: {pango_install_line()}"
+            f"the PDF needs Pango, which is missing. To get it: {install_line()}"
         ) from None
     from weasyprint.text.fonts import FontConfiguration
 
@@ -76,7 +54,7 @@ class _Listener(logging.Handler):
             font, package = ("Noto Sans CJK", "cjk") if eastern else ("Noto Sans", "core")
             self.messages.append(
                 f"no installed font has {''.join(dict.fromkeys(self.undrawn))[:12]}, so the PDF "
-                f"shows boxes instead. Install {font} (on Debian: {_APT} fonts-noto-{package})."
+                f"shows boxes instead. Install {font} (on Debian: apt install fonts-noto-{package})."
             )
         return tuple(dict.fromkeys(self.messages))
 

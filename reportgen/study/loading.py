@@ -35,7 +35,11 @@ def load_study(source: str | Path, overrides: Overrides | None = None) -> Study:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8, as TOML requires. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        hint = " Write Windows paths in 'single quotes'." if "\\" in str(error) else ""
+        hint = (
+            " Write Windows paths in 'single quotes'."
+            if re.search("hex|escape", str(error))
+            else ""
+        )
         raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None
     try:
         study = make_study(_merged(settings, overrides or {}), folder=path.absolute().parent)

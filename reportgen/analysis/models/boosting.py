@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from reportgen.analysis.models.encoding import Encoder, category_means
 from reportgen.analysis.models.linear import BLOCK, Linear
 from reportgen.analysis.rows import Floats, Index, Matrix, Rows
+from reportgen.system import install_line
 
 CHOICES = (10, 25, 50, 80, 120, 180, 250)
 # Starting from half of the linear fit keeps its smooth slopes and leaves the trees room to
@@ -48,7 +49,10 @@ class Boosting:
     def __init__(
         self, rows: Rows, outcome: Floats, weights: Floats, linear: Linear, rounds: int
     ) -> None:
-        import lightgbm  # Here, so that a missing OpenMP library fails this model alone.
+        try:
+            import lightgbm
+        except OSError:
+            raise RuntimeError(f"OpenMP is missing. To get it: {install_line()}") from None
 
         self._linear, self._layout = linear, rows.layout
         self._encode = Encoder(rows, outcome, fill=False)

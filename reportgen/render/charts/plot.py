@@ -140,7 +140,7 @@ class Plot:
         before = text_width(text) * {"left": 0, "center": 0.5, "right": 1}[align]
         x = max(before, min(x + offset[0], self._size[0] - text_width(text) + before))
         weight = 600 if bold else 400
-        font = FontProperties(FAMILY, weight=weight, size=TEXT_SIZE, fname=font_file(weight))
+        font = FontProperties(family=FAMILY, weight=weight, size=TEXT_SIZE, fname=font_file(weight))
         style: dict[str, Any] = {"ha": align, "font": font, "parse_math": False, "usetex": False}
         baseline = y + offset[1] - TEXT_SIZE / 3
         self._add(Text(x, baseline, text, color=colour or self.colours.muted, **style))

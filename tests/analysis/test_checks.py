@@ -1,0 +1,140 @@
+"""Each check is provoked by a table with its fault, and stays quiet on sound ones."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from invented import dated, homes, shuffled
+from reading import text_of
+
+import reportgen
+
+CODES = {"weak_model", "overfit", "unstable_price", "outside_data", "capped_target", "leak"}
+CODES |= {"large_rare_errors", "under_pricing", "repeated_rows", "few_rows", "stale_data"}
+CODES |= {"time_drift", "weak_segment", "sensitive_feature"}
+
+
+def noisier(frame, rows, spread, seed=1):
+    factors = np.exp(np.random.default_rng(seed).normal(0, spread, len(frame)))
+    return frame.assign(price=frame.price.where(~rows, (frame.price * factors).round()))
+
+
+def drifting():
+    frame = dated(homes(1000))
+    age = (frame.sold.max() - frame.sold).dt.days
+    return frame.assign(price=(frame.price * np.exp(-age / 700)).round())
+
+
+def with_windfalls(share, factor):
+    frame = homes(2000)
+    lucky = np.random.default_rng(2).random(len(frame)) < share
+    return frame.assign(price=frame.price * np.where(lucky, factor, 1))
+
+
+def with_one_hard_segment():
+    frame = homes(1200)
+    return noisier(frame, frame.quality == "Vale", 0.4)
+
+
+def with_unlike_areas():
+    frame, random = homes(1200), np.random.default_rng(4)
+    district = random.integers(0, 12, len(frame))
+    price = (frame.price * np.exp(random.normal(0, 0.5, 12))[district]).round()
+    return frame.assign(district=[f"Ward {chr(65 + d)}" for d in district], price=price)
+
+
+def wide_and_short():
+    random = np.random.default_rng(5)
+    x = random.normal(size=(220, 12)).round(2)
+    price = np.exp(10 + x[:, 0] * x[:, 1] / 2 + x[:, 2] + random.normal(0, 0.3, 220)).round()
+    return pd.DataFrame(x, columns=[f"trait_{c}" for c in "abcdefghijkl"]).assign(price=price)
+
+
+def with_stamp_duty():
+    return homes().assign(stamp=lambda frame: (frame.price * 0.035).round(2))
+
+
+FAULTS = [
+    ("weak_model", lambda: shuffled(homes()), {}, "Find columns that say more"),
+    ("overfit", wide_and_short, {}, "The tree fits its own rows better"),
+    ("unstable_price", wide_and_short, {}, "Prices depend on which rows the model saw"),
+    ("outside_data", homes, {"clients": homes(2).assign(area=[90, 900])}, "Client 2 has a value"),
+    ("outside_data", homes, {"clients": homes(1).assign(quality="New")}, "is not in the table"),
+    (
+        "capped_target",
+        lambda: homes().assign(price=lambda frame: frame.price.clip(upper=450_000)),
+        {},
+        "Prices look capped at 450,000",
+    ),
+    ("large_rare_errors", lambda: with_windfalls(0.04, 4), {}, "A few misses are very large"),
+    ("under_pricing", lambda: with_windfalls(0.2, 2), {}, "short of the actual prices"),
+    ("leak", with_stamp_duty, {}, "It was left out"),
+    ("leak", with_stamp_duty, {"features": ["area", "stamp"]}, "flatter the model"),
+    ("repeated_rows", lambda: pd.concat([homes(300)] * 2), {}, "50% of the rows are repeats"),
+    ("few_rows", lambda: homes(80), {}, "With 80 distinct rows"),
+    ("stale_data", homes, {"context": {"collected": 1999}}, "It was collected in 1999"),
+    ("stale_data", lambda: dated(homes(), ending_days_ago=1827), {}, "The data is 5 years old"),
+    ("time_drift", drifting, {}, "Looking forward, the typical error is"),
+    ("weak_segment", with_one_hard_segment, {}, "Where “quality” is Vale"),
+    ("weak_segment", with_unlike_areas, {}, "fails in areas it has not seen"),
+    (
+        "sensitive_feature",
+        lambda: homes().rename(columns={"age": "PctBlack"}),
+        {},
+        "“PctBlack” describes people",
+    ),
+]
+
+
+@pytest.mark.parametrize(("code", "table", "options", "words"), FAULTS)
+def test_a_fault_is_found_and_explained(code, table, options, words):
+    results = reportgen.analyze(table(), target="price", **options)
+    finding = {finding.code: finding for finding in results.findings}[code]
+    assert finding.size is not None
+    assert words in text_of(results)
+    if finding.severity == "serious":
+        assert results.verdict == ("avoid" if code == "weak_model" else "screen")
+
+
+@pytest.fixture(scope="module", params=[1, 2, 3])
+def sound(request):
+    """A table to which every check applies, with harmless names that resemble sensitive ones."""
+    random = np.random.default_rng(request.param)
+    frame = dated(homes(1500, seed=request.param), seed=request.param).assign(
+        district=random.choice(["North", "East", "South", "West", "Centre"], 1500),
+        terrace=random.integers(0, 2, 1500),
+        black=random.integers(0, 2, 1500),
+    )
+    middling = frame[frame.area.between(80, 160)].head(4)
+    return reportgen.analyze(frame, clients=middling.drop(columns="price"))
+
+
+def test_every_check_stays_quiet_on_a_sound_table(sound):
+    assert {check.code: check.outcome for check in sound.checks} == dict.fromkeys(CODES, "passed")
+    assert (sound.verdict, sound.findings) == ("use", ())
+
+
+def test_every_check_has_a_provocation():
+    assert {fault[0] for fault in FAULTS} == CODES
+
+
+def test_a_price_list_is_not_taken_for_a_cap():
+    frame = homes().assign(price=lambda f: pd.qcut(f.price, 5, labels=False) * 50 + 100)
+    assert "capped_target" not in {f.code for f in reportgen.analyze(frame).findings}
+
+
+def test_checks_that_cannot_run_say_why():
+    skipped = {c.code: c.case for c in reportgen.analyze(homes()).checks if c.size is None}
+    assert skipped.items() >= {"time_drift": "no_dates", "outside_data": "no_clients"}.items()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_shuffled_prices_are_avoided_however_often_rows_repeat(seed):
+    frame = pd.concat([shuffled(homes(250, seed=seed), seed)] * 4).sample(frac=1, random_state=0)
+    results = reportgen.analyze(frame.reset_index(drop=True))
+    assert (results.verdict, results.data.repeated_rows) == ("avoid", 750)
+
+
+def test_a_large_error_alone_means_screen():
+    results = reportgen.analyze(homes(3000, noise=0.2))
+    assert [f.code for f in results.findings if f.severity == "serious"] == []
+    assert (results.verdict, results.headline.mdape > 0.1) == ("screen", True)

@@ -1,0 +1,158 @@
+"""The words follow the numbers."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from invented import homes, shuffled
+from reading import page_of, text_of
+
+import reportgen
+from reportgen.render import formats
+
+
+def diagnoses(results):
+    return [curve.diagnosis for curve in results.tree.learning_curves]
+
+
+def test_a_rich_pattern_is_underfitted_by_shallow_trees():
+    results = reportgen.analyze(homes(4000, noise=0.01))
+    assert diagnoses(results) == ["too_simple", "too_simple", "about_right", "about_right"]
+    assert "Depth 3 is too simple" in text_of(results)
+    assert "Depth 10 is about right" in text_of(results)
+
+
+def test_one_noisy_step_is_overfitted_by_deep_trees():
+    frame = homes(500)
+    noise = np.random.default_rng(1).normal(0, 20, 500)
+    results = reportgen.analyze(frame.assign(price=200 + 80 * (frame.area > 120) + noise))
+    assert diagnoses(results) == ["about_right", "about_right", "memorising", "memorising"]
+    for words in ("Depth 1 is about right", "Depth 10 is memorising", "only flatters the tree"):
+        assert words in text_of(results)
+
+
+def test_noise_is_called_noise():
+    results = reportgen.analyze(shuffled(homes(1500)))
+    text = text_of(results)
+    assert diagnoses(results)[:2] == ["no_signal", "no_signal"]
+    for words in ("Do not price items", "No depth works", "Depth 1 finds no pattern"):
+        assert words in text
+    assert "Setting a price" not in text
+
+
+def test_a_wrong_hunch_is_contradicted():
+    columns = {"area": {"expect": "down"}, "rooms": {"expect": "up"}, "age": {"expect": "down"}}
+    text = text_of(reportgen.analyze(homes(2000), columns=columns))
+    assert "Price was expected to fall with “area”, but it rises" in text
+    assert "expected to fall with “age”, but the data shows no clear link" in text
+    assert "bears out what was expected of “rooms”" in text
+
+
+def test_nothing_assumes_homes_or_dollars(tmp_path):
+    table = homes().set_axis(["carat", "facets", "polish", "cut", "price"], axis=1)
+    table.to_csv(tmp_path / "diamonds.csv", index=False)
+    text = text_of(reportgen.analyze(tmp_path / "diamonds.csv"))
+    assert "600 diamonds" in text
+    assert not re.search(r"(?i)\$|boston|house|neighbourhood", text)
+    assert "Is the data recent enough? Unknown." in text
+
+
+def test_boston_reads_true(boston):
+    text = text_of(boston)
+    for words in ("$454,342.94", "$165,340.28", "$409,395", "$69,044.61", "17% of the mean"):
+        assert words in text
+    assert "Pupils per teacher, at 12, is below the table’s lowest, 12.6" in text
+    assert "meant for rural Vermont" in text
+
+
+def test_a_year_and_month_are_not_given_a_day():
+    random = np.random.default_rng(0)
+    frame = homes().assign(yr_sold=random.integers(2008, 2011, 600))
+    assert "The latest row dates from 2010," in text_of(reportgen.analyze(frame))
+    frame["mo_sold"] = random.integers(1, 8, 600)
+    assert "The latest row dates from July 2010," in text_of(reportgen.analyze(frame))
+
+
+def test_users_text_stays_text():
+    attack = "<script>x</script>{{7*7}}$a$&amp;"
+    frame = homes(300).rename(columns={"area": f"a{attack}"})
+    frame["quality"] = attack + frame.quality
+    frame[f"per{attack}"] = (frame.price / frame[f"a{attack}"]).round()
+    results = reportgen.analyze(
+        frame,
+        target="price",
+        clients=frame.head(2).assign(name=attack, quality=attack),
+        title=attack,
+        context={"place": attack, "used_in": f"{attack}!", "missing": [attack], "item": attack},
+        report={"author": attack},
+    )
+    page = page_of(results)
+    assert "<script" not in page
+    assert "&amp;lt;" not in page
+    assert f"a{attack}" in text_of(results)
+
+
+def odd_table(seed):
+    random = np.random.default_rng(seed)
+    rows = int(random.choice([30, 37, 120, 520]))
+    size = random.lognormal(0, 1, rows)
+    columns = {
+        "size": (size * 10.0 ** random.integers(-3, 8)).round(4),
+        "kind": random.choice(list("ABCDEFGH")[: random.integers(2, 9)], rows),
+        "garden": random.choice(["yes", "no"], rows, p=[0.1, 0.9]),
+        "sparse": np.where(random.random(rows) < 0.15, random.integers(1, 4, rows), np.nan),
+        "sold": pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 900, rows), "D"),
+        "district": random.choice(["North", "South", "East", "West", None], rows),
+    }
+    chosen = random.choice(list(columns), random.integers(1, 7), replace=False)
+    frame = pd.DataFrame({name: columns[name] for name in chosen})
+    price = np.exp(random.normal(0, random.choice([0.02, 0.5]), rows)) * size ** random.random()
+    if seed % 4 == 0:
+        price = 1.0 + (price > np.quantile(price, random.choice([0.5, 0.85])))
+    return frame.assign(price=price * 10.0 ** random.integers(-2, 10))
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_odd_tables_give_whole_sentences(seed):
+    frame = odd_table(seed)
+    clients = frame.head([0, 1, 12][seed % 3]).drop(columns="price")
+    results = reportgen.analyze(
+        frame,
+        features=list(frame.columns[:-1]),
+        clients=clients if len(clients) else None,
+        currency=["USD", None][seed % 2],
+        analysis={"underpricing_cost": 2},
+    )
+    assert reportgen.results.from_json(reportgen.results.to_json(results)) == results
+    assert all(0 < client.low <= client.price <= client.high for client in results.clients)
+    broken = r"\b(nan|inf|None(?! (found|is))|Undefined)\b|[a-z%][.:][A-Z]| [.,;]| 1 rows|\.\.|(?<!R²) –[.,]"
+    assert re.findall(rf".{{0,30}}(?:{broken}).{{0,20}}", text_of(results)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (formats.money(409_395, "USD"), "$409,000"),
+        (formats.money(-35.9, "EUR"), "−€35.90"),
+        (formats.money(999_700, "CHF"), "CHF\u00a01,000,000"),
+        (formats.money(0.04567, None), "0.0457"),
+        (formats.compact(400_000), "400k"),
+        (formats.compact(999_900), "1M"),
+        (formats.percent(0.085), "8.5%"),
+        (formats.percent(0.1004, near=0.1), "10.04%"),
+        (formats.percent(0.997), "99.7%"),
+        (formats.listing("abcd", most=3), "a, b and 2 others"),
+    ],
+)
+def test_formats(text, expected):
+    assert text == expected
+
+
+@settings(max_examples=300, derandomize=True, database=None)
+@given(st.floats(1e-4, 1e13))
+def test_rounded_money_stays_within_half_a_percent(value):
+    shown = float(formats.money(value, "USD").removeprefix("$").replace(",", ""))
+    assert shown == pytest.approx(value, rel=0.005001)
