@@ -1,7 +1,7 @@
 """Each client's price, range and place among the data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -27,17 +27,6 @@ class Quotes:
     refits: Floats
 
 
-def dated(table: Table, clients: Clients) -> tuple[Clients, int]:
-    """Give the table's latest date to clients without one, and count them."""
-    column = table.date_column
-    if column is None or column not in table.kinds or table.kinds[column] in ("category", "place"):
-        return clients, 0
-    dates = clients.features[column]
-    features = clients.features.copy()
-    features[column] = dates.fillna(table.features[column].max())
-    return replace(clients, features=features), int(dates.isna().sum())
-
-
 def describe_clients(
     table: Table,
     rows: Rows,
@@ -45,8 +34,6 @@ def describe_clients(
     x: Matrix,
     quotes: Quotes,
     importance: Sequence[Importance],
-    *,
-    undated: int,
 ) -> tuple[tuple[Client, ...], ClientSummary]:
     """Put the prices together with what a reader needs to judge them."""
     outside = _named(table, pd.DataFrame({n: _outside(table, clients, n) for n in table.kinds}))
@@ -89,7 +76,7 @@ def describe_clients(
         median_width=float(np.median((quotes.high - quotes.low) / quotes.price)),
         outside_data=sum(map(bool, outside)),
         incomplete=sum(map(bool, missing)),
-        undated=undated,
+        undated=clients.undated,
     )
 
 

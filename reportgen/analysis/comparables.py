@@ -56,7 +56,7 @@ def closest(
                 spread = float(high - low) / 2.5 or float(np.nanmax(values) - np.nanmin(values))
                 # A row that lacks the value is taken to be as far off as a random one.
                 gaps = np.nan_to_num(np.abs(values - own) / (spread or 1), nan=1.0)
-            distance += max(item.rise, floor) ** 0.5 * gaps
+            distance += max(item.rise, floor) * gaps
     nearest: dict[int, int] = {}
     for row in np.argsort(distance, kind="stable"):
         nearest.setdefault(int(rows.groups[row]), int(row))

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from reportgen.analysis import data_checks, model_checks, outcomes, splits, statistics
-from reportgen.analysis.clients import dated, describe_clients
+from reportgen.analysis.clients import describe_clients
 from reportgen.analysis.comparables import shown_features
 from reportgen.analysis.comparison import compare_models, describe_misses
 from reportgen.analysis.effort import Effort, plan
@@ -47,7 +47,7 @@ def analyse(
     settings, homes = study.analysis, study.context.homes_for_sale
     rows = rows_of(table)
     effort = plan(*rows.x.shape)
-    asked, undated = dated(table, table.clients) if table.clients else (None, 0)
+    asked = table.clients
     client_x = matrix_of(asked.features, rows.layout) if asked else rows.x[:0]
     with workers(jobs) as pool:
         described = pool.submit(statistics.describe_data, table)
@@ -73,9 +73,7 @@ def analyse(
     clients: tuple[Client, ...] = ()
     summary = estimates = None
     if asked and fits.quotes:
-        clients, summary = describe_clients(
-            table, rows, asked, client_x, fits.quotes, importance, undated=undated
-        )
+        clients, summary = describe_clients(table, rows, asked, client_x, fits.quotes, importance)
     if table.estimates is not None:
         column = next((c.name for c in table.excluded if c.reason == "estimates"), "")
         theirs = table.prices, table.estimates, table.groups

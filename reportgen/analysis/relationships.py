@@ -50,7 +50,10 @@ def _banded(table: Table, name: str) -> tuple[Index, Index, Floats | None]:
 
 def _relate(table: Table, name: str, price_ranks: Floats) -> Relationship:
     present, bands, ranks = _banded(table, name)
-    centred = price_ranks[present] - price_ranks[present].mean()
+    if len(present) < len(price_ranks):
+        centred = _ranks(price_ranks[present])[0] - 0.5
+    else:
+        centred = price_ranks - 0.5
     rows, total = len(centred), float(centred @ centred)
     counts = np.bincount(bands)
     used = np.count_nonzero(counts)

@@ -118,7 +118,8 @@ def _stress(
         usual_mdape=float(np.median(percentage_errors(rows.y[index], before))),
         drift=float(np.median(stressed / actual) - 1),
         ratio=float(now.mean() / max(then.mean(), 1e-4)),
-        beyond_noise=bool(now.mean() - then.mean() > 2 * variance**0.5),
+        # Three standard errors, since the luck of the one refit is not in the variance.
+        beyond_noise=bool(now.mean() - then.mean() > 3 * variance**0.5),
     )
 
 

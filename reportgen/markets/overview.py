@@ -32,6 +32,7 @@ def overview_of(
             mdape=r.headline.mdape,
             gain=r.headline.gain,
             median_price=r.target.median,
+            currency=r.target.currency,
             clients=r.client_count,
             serious=tuple(f.code for f in r.findings if f.severity == "serious"),
         )

@@ -13,10 +13,12 @@ from reportgen.results.data import Feature
 
 
 @pass_context
-def money(context: Context, value: float | None) -> str:
+def money(context: Context, value: float | None, currency: str | None = None) -> str:
     """Rounded for prose: $409,000."""
     target = context["r"].target
-    return formats.money(value, target.currency, max(2, formats.places_for(target.median)))
+    return formats.money(
+        value, currency or target.currency, max(2, formats.places_for(target.median))
+    )
 
 
 @pass_context
@@ -36,7 +38,10 @@ def exact(context: Context, value: float | None, places: int | None = None) -> s
 @pass_context
 def squared(context: Context, value: float) -> str:
     """A squared error, which has no currency."""
-    return formats.fixed(value, formats.places_for(context["r"].headline.mae ** 2))
+    typical = context["r"].headline.mae ** 2
+    if typical >= 1e11:
+        return formats.scientific(value)
+    return formats.fixed(value, formats.places_for(typical))
 
 
 @pass_context

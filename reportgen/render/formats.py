@@ -10,7 +10,6 @@ from reportgen.results.data import Feature
 
 MINUS = "−"
 MISSING = "–"
-NO_BREAK = "\u00a0"
 _SCALES = ((1e12, "T"), (1e9, "bn"), (1e6, "M"), (1e3, "k"))
 _MONTHS = "January February March April May June July August September October November December"
 
@@ -20,8 +19,14 @@ def fixed(value: float | None, places: int = 0) -> str:
     if value is None:
         return MISSING
     if abs(value) >= 1e15:
-        return f"{value:.2e}".replace("e+", "e").replace("-", MINUS)
+        return scientific(value)
     return f"{value:z,.{places}f}".replace("-", MINUS)
+
+
+def scientific(value: float) -> str:
+    """1.23×10¹², for a figure too long to write out."""
+    digits, _, power = f"{value:.2e}".replace("-", MINUS, value < 0).partition("e")
+    return f"{digits}×10{str(int(power)).translate(str.maketrans('-0123456789', '⁻⁰¹²³⁴⁵⁶⁷⁸⁹'))}"
 
 
 def _places(value: float, digits: int) -> int:
@@ -73,7 +78,7 @@ def in_currency(amount: str, currency: str | None) -> str:
     if not currency or amount == MISSING:
         return amount
     symbol = _symbol(currency)
-    gap = NO_BREAK if symbol[-1].isalpha() or symbol[-1] == "." else ""
+    gap = " " if symbol[-1].isalpha() or symbol[-1] == "." else ""
     return f"{MINUS if amount[0] == MINUS else ''}{symbol}{gap}{amount.lstrip(MINUS)}"
 
 
@@ -100,13 +105,13 @@ def day(when: str | float | None) -> str:
         return f"{_MONTHS.split()[int(when[5:]) - 1]} {when[:4]}" if when[5:] else when
     start = date(1970, 1, 1)
     on = date.fromisoformat(when[:10]) if isinstance(when, str) else start + timedelta(floor(when))
-    return f"{on.day}{NO_BREAK}{_MONTHS.split()[on.month - 1]} {on.year}"
+    return f"{on.day} {_MONTHS.split()[on.month - 1]} {on.year}"
 
 
 def short_day(when: str | float) -> str:
     """2 Jan 2027."""
     number, month, year = day(when).split()
-    return NO_BREAK.join((number, month[:3], year))
+    return " ".join((number, month[:3], year))
 
 
 def is_year(feature: Feature) -> bool:
@@ -154,7 +159,7 @@ def feature_value(value: float | str | None, feature: Feature) -> str:
     if unit == "%":
         return text + unit
     is_money = _symbol(unit) != unit or unit in "$€£¥₹"
-    return in_currency(text, unit) if is_money else f"{text}{NO_BREAK}{unit}"
+    return in_currency(text, unit) if is_money else f"{text} {unit}"
 
 
 def clipped(text: str, width: int = 40) -> str:

@@ -23,7 +23,7 @@ def palette(colour: str) -> Palette:
     """Build the palette, darkening a colour too pale to read as text."""
     channels = [float(byte) for byte in bytes.fromhex(colour.removeprefix("#"))]
     while 1.05 / (_luminance(channels) + 0.05) < CONTRAST:
-        channels = [0.97 * channel for channel in channels]
+        channels = [float(int(0.97 * channel)) for channel in channels]
 
     def lightened(share: float) -> str:
         return "#" + bytes(round(c + (255 - c) * share) for c in channels).hex()

@@ -126,6 +126,7 @@ class Market(Record, frozen=True, kw_only=True):
     mdape: float
     gain: float
     median_price: float
+    currency: str | None
     clients: int
     serious: tuple[str, ...]
 

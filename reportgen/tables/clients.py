@@ -96,11 +96,8 @@ def with_clients(table: Table, clients: ClientRows, rows: Indices, survey: Surve
             features[name] = np.full(len(rows), np.nan)
     frame = pd.DataFrame(features)
     dated = tuple(name for name in dated if name in features)
-    if (
-        dated
-        and table.dates is not None
-        and (undated := frame[list(dated)].isna().all(axis=1)).any()
-    ):
+    undated = frame[list(dated)].isna().all(axis=1) & bool(dated)
+    if table.dates is not None and undated.any():
         latest = int(np.nanargmax(table.dates))
         for name in dated:
             values = frame[name].astype(object).mask(undated, table.features[name].iloc[latest])
@@ -109,7 +106,7 @@ def with_clients(table: Table, clients: ClientRows, rows: Indices, survey: Surve
                 values.astype(float) if numeric else values.astype("str").astype("category")
             )
     names = tuple(clients.names[row] for row in rows.tolist())
-    return replace(table, clients=Clients(names=names, features=frame))
+    return replace(table, clients=Clients(names=names, features=frame, undated=int(undated.sum())))
 
 
 def _as_labels(cells: Cells, like: Column) -> Column:

@@ -55,7 +55,7 @@ def is_price_name(name: str) -> bool:
 
 def _has_digits(cells: Cells) -> bool:
     sample = cells.sample()
-    return sample.share(sample.matching(r"^\D{0,20}\p{Nd}")) > 0.2 and len(cells.distinct) > 2
+    return sample.share(sample.matching(r"^\D{0,20}\p{Nd}")) > 0.2
 
 
 def read_prices(

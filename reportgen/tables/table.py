@@ -19,6 +19,8 @@ class Clients:
 
     names: tuple[str, ...]
     features: pd.DataFrame
+    # How many had no date, and were given the table's latest.
+    undated: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,7 +37,10 @@ def test_logo_colour_and_author(tmp_path):
 
 
 def test_a_pale_colour_is_darkened_until_it_reads():
-    assert palette("#ffff00").accent == "#777700"
+    red, green, blue = bytes.fromhex(palette("#ffff00").accent[1:])
+    luminance = (0.2126 + 0.7152) * ((red / 255 + 0.055) / 1.055) ** 2.4
+    assert (green, blue) == (red, 0)
+    assert 4.5 <= 1.05 / (luminance + 0.05) < 5
     assert palette("#0b5c8a").accent == "#0b5c8a"
 
 

@@ -137,7 +137,7 @@ def test_odd_tables_give_whole_sentences(seed):
     [
         (formats.money(409_395, "USD"), "$409,000"),
         (formats.money(-35.9, "EUR"), "−€35.90"),
-        (formats.money(999_700, "CHF"), "CHF\u00a01,000,000"),
+        (formats.money(999_700, "CHF"), "CHF 1,000,000"),
         (formats.money(0.04567, None), "0.0457"),
         (formats.compact(400_000), "400k"),
         (formats.compact(999_900), "1M"),

@@ -28,7 +28,8 @@ class Terms:
         step = len(rows) // BLOCK + 1
         sample = rows.take(np.arange(0, len(rows), step))
         pieces = int(np.clip(len(rows) ** (1 / 3) / 3, 3, 10))
-        shares = np.array([0.001, 0.02, *np.linspace(0, 1, pieces + 1)[1:-1], 0.98, 0.999])
+        even = np.linspace(0, 1, pieces + 1)
+        with_tails = np.array([0.001, 0.02, *even[1:-1], 0.98, 0.999])
         self.knots: dict[int, Matrix] = {}
         self.medians: dict[int, float] = {}
         self.spans: dict[int, slice] = {}
@@ -39,6 +40,8 @@ class Terms:
             if levels is not None:
                 width = len(levels) + 1 if len(levels) <= MOST_INDICATORS else 0
             elif (present := np.sort(values[~np.isnan(values)])).size:
+                # Every later row is priced at the last date, which a few rows must not decide.
+                shares = even if column in rows.layout.dates else with_tails
                 knots = np.unique(present[(shares * (present.size - 1)).round().astype(int)])
                 self.knots[column], self.medians[column] = knots, present[present.size // 2]
                 width = len(knots) + (present.size < values.size)

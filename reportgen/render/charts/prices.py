@@ -187,14 +187,14 @@ def trend(r: Results, figure: str, *, y_title: str) -> Plot:
     return plot
 
 
-def markets(r: Overview, *, x_title: str, y_title: str) -> Plot:
-    """Each market's median error against its median price."""
-    prices, colours = [m.median_price for m in r.markets], palette(r.presentation.colour)
-    marks, heights = ticks(0, max(prices), 5), ticks(0, max(m.mdape for m in r.markets))
+def markets(r: Overview, *, across: str, x_title: str, y_title: str) -> Plot:
+    """Each market's median error against its "median_price" or its "rows"."""
+    sizes, colours = [getattr(m, across) for m in r.markets], palette(r.presentation.colour)
+    marks, heights = ticks(0, max(sizes), 5), ticks(0, max(m.mdape for m in r.markets))
     plot = Plot((HALF, 150), (0, marks[-1]), (0, heights[-1]), colours, Margins(right=14))
     plot.y_axis(heights, formats.percent, y_title)
     for usable, colour in ((False, colours.grey), (True, colours.accent)):
         chosen = (m for m in r.markets if (m.verdict == "use") == usable)
-        plot.dots([(m.median_price, m.mdape) for m in chosen], colour, 4.5)
-    plot.x_axis(marks, _money(r), x_title)
+        plot.dots([(getattr(m, across), m.mdape) for m in chosen], colour, 4.5)
+    plot.x_axis(marks, formats.compact if across == "rows" else _money(r), x_title)
     return plot
