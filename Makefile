@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+REFERENCE ?= ../shared
 
 .PHONY: demo test lint benchmark libraries
 
@@ -15,7 +16,7 @@ lint: .venv/development
 	$(BIN)/mypy
 
 benchmark: .venv/development libraries
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(REFERENCE) $(PARTS)
 
 libraries: .venv/product
 	@sh scripts/system-libraries.sh $(BIN)/python

@@ -54,7 +54,7 @@ class _Listener(logging.Handler):
             font, package = ("Noto Sans CJK", "cjk") if eastern else ("Noto Sans", "core")
             self.messages.append(
                 f"no installed font has {''.join(dict.fromkeys(self.undrawn))[:12]}, so the PDF "
-                f"shows boxes instead. Install {font} (on Debian: apt install fonts-noto-{package})."
+                f"shows boxes. Install {font} (on Debian, the package fonts-noto-{package})."
             )
         return tuple(dict.fromkeys(self.messages))
 

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from threading import Thread
 
 from reportgen.errors import ReportgenError
 from reportgen.render.documents import Documents, draw
@@ -33,7 +34,11 @@ def renderer(formats: Collection[str], *, apart: bool) -> Iterator[Renderer]:
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
 
         def ask(results: Results | Overview) -> Documents:
+            # While the child draws, this process has nothing better to do.
+            preparing = Thread(target=_prepare_summary)
+            preparing.start()
             answer, _ = child.communicate(pickle.dumps(results))
+            preparing.join()
             if not answer:
                 raise ReportgenError(f"the renderer stopped with status {child.returncode}")
             drawn: Documents | ReportgenError = pickle.loads(answer)
@@ -47,9 +52,20 @@ def renderer(formats: Collection[str], *, apart: bool) -> Iterator[Renderer]:
             child.kill()
 
 
+def _prepare_summary() -> None:
+    """Compile the plain-text templates that the terminal and the mail will ask for."""
+    from reportgen.render.templates import jinja
+
+    for name in ("summary.txt.j2", "summary.j2", "words.j2", "checks.j2"):
+        jinja(None, escaped=False).get_template(name)
+
+
 def warm_up(formats: Collection[str]) -> None:
     """Do all that does not depend on the results: imports, templates and fonts."""
+    from reportgen.render import formats as numbers
     from reportgen.render import html, pdf, templates  # noqa: F401
+
+    numbers.money(1, "USD")
 
     bundled = templates.jinja(None, escaped=True)
     sections = bundled.list_templates(filter_func=lambda name: name.startswith("sections/"))

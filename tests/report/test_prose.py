@@ -128,7 +128,8 @@ def test_odd_tables_give_whole_sentences(seed):
     )
     assert reportgen.results.from_json(reportgen.results.to_json(results)) == results
     assert all(0 < client.low <= client.price <= client.high for client in results.clients)
-    broken = r"\b(nan|inf|None(?! (found|is))|Undefined)\b|[a-z%][.:][A-Z]| [.,;]| 1 rows|\.\.|(?<!R²) –[.,]"
+    broken = r"\b(nan|inf|None(?! (found|is))|Undefined)\b"
+    broken += r"|[a-z%][.:][A-Z]| [.,;]| 1 rows|\.\.|(?<!R²) –[.,]"
     assert re.findall(rf".{{0,30}}(?:{broken}).{{0,20}}", text_of(results)) == []
 
 

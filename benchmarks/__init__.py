@@ -1,0 +1,1 @@
+"""Measures speed and accuracy, always against something else timed in the same run."""
