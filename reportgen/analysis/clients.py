@@ -21,6 +21,8 @@ class Quotes:
     price: Floats
     low: Floats
     high: Floats
+    # How far a typical range reaches, as a multiple of the price.
+    typical_factor: float
     asking: Floats | None
     tree: Floats
     trials: Floats
@@ -40,24 +42,30 @@ def describe_clients(
     # Where the table itself often has a gap, the models have learned what a gap means.
     usually_known = table.features.isna().mean() < 0.05
     missing = _named(table, clients.features.isna() & usually_known)
+    # Where the model has no experience, it has no grounds for a narrower range than usual.
+    untested = np.array([bool(a or b) for a, b in zip(outside, missing, strict=True)])
+    least = np.where(untested, quotes.typical_factor, 1)
+    low = np.minimum(quotes.low, quotes.price / least)
+    high = np.maximum(quotes.high, quotes.price * least)
     ranks = np.searchsorted(np.sort(table.prices), quotes.price) / len(table.prices)
     trials, refits = quotes.trials.T.tolist(), quotes.refits.T.tolist()
-    unsteady = wobble(quotes.refits) > UNSTEADY
+    wobbles = wobble(quotes.refits)
     shown = comparables.shown_features(importance)
     detailed = len(clients.names) <= DETAILED
     described = tuple(
         Client(
             name=name,
             price=float(quotes.price[i]),
-            low=float(quotes.low[i]),
-            high=float(quotes.high[i]),
+            low=float(low[i]),
+            high=float(high[i]),
             asking_price=None if quotes.asking is None else float(quotes.asking[i]),
             tree_price=float(quotes.tree[i]),
             trials=tuple(trials[i]),
             trial_range=max(trials[i]) - min(trials[i]),
             refits=tuple(refits[i]),
             refit_range=max(refits[i]) - min(refits[i]),
-            unsteady=bool(unsteady[i]),
+            wobble=float(wobbles[i]),
+            unsteady=bool(wobbles[i] > UNSTEADY),
             outside_data=outside[i],
             missing=missing[i],
             price_rank=float(ranks[i]),
@@ -73,7 +81,7 @@ def describe_clients(
         min=float(quotes.price.min()),
         median=float(np.median(quotes.price)),
         max=float(quotes.price.max()),
-        median_width=float(np.median((quotes.high - quotes.low) / quotes.price)),
+        median_width=float(np.median((high - low) / quotes.price)),
         outside_data=sum(map(bool, outside)),
         incomplete=sum(map(bool, missing)),
         undated=clients.undated,

@@ -142,5 +142,11 @@ def _quotes(
     cost = settings.underpricing_cost
     asking = None if cost is None else ranges.asking(x, prices, cost=cost)
     return Quotes(
-        price=prices, low=low, high=high, asking=asking, tree=suite.tree.predict(x), **fits
+        price=prices,
+        low=low,
+        high=high,
+        typical_factor=ranges.typical_factor,
+        asking=asking,
+        tree=suite.tree.predict(x),
+        **fits,
     )

@@ -53,6 +53,7 @@ class Ranges:
         self.level, self.rows = level, len(rows)
         self._scores = np.sort(errors / sizes)
         self._reach = np.sort(np.abs(self._scores))[self._index(level)]
+        self.typical_factor = float(np.exp(self._reach * np.median(sizes)))
 
     def bounds(self, x: Matrix, prices: Floats) -> tuple[Floats, Floats]:
         """The low and high end for each row."""

@@ -21,9 +21,6 @@ RARE_ERRORS_RATIO = 0.5
 RARE_ERRORS_SHARE = 0.25
 # A shortfall of this share of the total value is half of the error that `use` allows.
 SHORTFALL = 0.05
-# Later rows are always a little harder, and unseen areas clearly so.
-FORWARD_RATIO = 1.15
-AREA_RATIO = 1.5
 
 
 def check_weak_model(headline: Headline) -> Check:
@@ -80,10 +77,8 @@ def check_time_drift(forward: StressTest | None, *, has_dates: bool) -> Check:
     """Flag a model that does clearly worse on the future than on a random split."""
     if forward is None:
         return skipped("time_drift", "few_dates" if has_dates else "no_dates")
-    large = forward.ratio > FORWARD_RATIO
-    case = "within_noise" if large and not forward.beyond_noise else None
-    fired = large and forward.beyond_noise
-    return judged("time_drift", fired, "serious", forward.ratio, FORWARD_RATIO, case=case)
+    case = "within_noise" if forward.ratio > forward.limit and not forward.failed else None
+    return judged("time_drift", forward.failed, "serious", forward.ratio, forward.limit, case=case)
 
 
 def check_weak_segment(segments: tuple[Segment, ...] | None, areas: StressTest | None) -> Check:
@@ -95,8 +90,9 @@ def check_weak_segment(segments: tuple[Segment, ...] | None, areas: StressTest |
             "weak_segment", True, "warning", size, WEAK_SEGMENT, case="segment", columns=columns
         )
     if areas is not None:
-        fired = areas.ratio > AREA_RATIO and areas.beyond_noise
-        return judged("weak_segment", fired, "warning", areas.ratio, AREA_RATIO, case="area")
+        return judged(
+            "weak_segment", areas.failed, "warning", areas.ratio, areas.limit, case="area"
+        )
     if segments is None:
         return skipped("weak_segment", "no_segments")
     return judged("weak_segment", False, "warning", None, WEAK_SEGMENT, case="segment")

@@ -74,6 +74,6 @@ def _spread(numbers: Index, splits: Iterable[tuple[Index, Index]]) -> list[Split
     def members(chosen: Index) -> Index:
         sizes = copies[chosen]
         offsets = np.repeat(starts[chosen] - (np.cumsum(sizes) - sizes), sizes)
-        return by_group[offsets + np.arange(sizes.sum())]
+        return np.asarray(by_group[offsets + np.arange(sizes.sum())])
 
     return [Split(members(train), members(test)) for train, test in splits]

@@ -32,7 +32,7 @@ def measure_steadiness(
     count = len(actual)
     if clients:
         items = [
-            Wobble(name=c.name, actual=None, trials=c.trials, refits=c.refits)
+            Wobble(name=c.name, actual=None, wobble=c.wobble, trials=c.trials, refits=c.refits)
             for c in clients[:FOLLOWED]
         ]
     else:
@@ -41,6 +41,7 @@ def measure_steadiness(
             Wobble(
                 name=None,
                 actual=float(actual[i]),
+                wobble=float(wobble(refits[:, i])),
                 trials=tuple(trials[:, i].tolist()),
                 refits=tuple(refits[:, i].tolist()),
             )

@@ -16,6 +16,8 @@ HELD_SHARE = 0.2
 # Fewer rows than this on either side prove nothing.
 FEWEST_ROWS = 20
 FEWEST_AREAS = 3
+# Later rows are always a little harder, and unseen areas clearly so.
+FORWARD_RATIO, AREA_RATIO = 1.2, 1.5
 # A segment is weak at this multiple of the others' median error, if that is also over 10%.
 WEAK_SEGMENT = 1.75
 NOTABLE_ERROR = 0.10
@@ -43,7 +45,13 @@ def forward_test(
     since = known[0][1 + np.abs(later - HELD_SHARE).argmin()]
     split = Split(np.flatnonzero(dates < since), np.flatnonzero(dates >= since))
     return _stress(
-        rows, split, usual, refit, column=table.date_column, since=iso_date(table, since)
+        rows,
+        split,
+        usual,
+        refit,
+        FORWARD_RATIO,
+        column=table.date_column,
+        since=iso_date(table, since),
     )
 
 
@@ -58,7 +66,7 @@ def area_test(rows: Rows, table: Table, usual: Priced, refit: Refit) -> StressTe
     held = order[: np.searchsorted(np.cumsum(counts[order]), HELD_SHARE * len(rows)) + 1]
     is_held = np.isin(areas, held)
     split = Split(np.flatnonzero(~is_held), np.flatnonzero(is_held))
-    return _stress(rows, split, usual, refit, column=column)
+    return _stress(rows, split, usual, refit, AREA_RATIO, column=column)
 
 
 def _areas(rows: Rows, table: Table) -> tuple[str | None, Index]:
@@ -89,6 +97,7 @@ def _stress(
     split: Split,
     usual: Priced,
     refit: Refit,
+    limit: float,
     *,
     column: str | None,
     since: str | None = None,
@@ -98,28 +107,36 @@ def _stress(
         return None
     prices = np.full(len(rows), np.nan)
     prices[split.test] = refit(split)
-    actual, stressed = rows.y[split.test], prices[split.test]
     # Compare on the same rows where there are enough, so that hard rows are not taken for drift.
     shared = np.isin(usual.index, split.test)
     paired = len(np.unique(rows.groups[usual.index[shared]])) >= FEWEST_ROWS
-    index, before = usual.index, usual.prices
     if paired:
-        index, before = index[shared], before[shared]
-    then = np.abs(np.log(before / rows.y[index]))
-    now = np.abs(np.log(prices[index] / rows.y[index] if paired else stressed / actual))
-    distinct = len(np.unique(rows.groups[index]))
+        usual = Priced(usual.index[shared], usual.prices[shared])
+    index = usual.index if paired else split.test
+    actual, stressed = rows.y[index], prices[index]
+    now, then = (
+        np.abs(np.log(stressed / actual)),
+        np.abs(np.log(usual.prices / rows.y[usual.index])),
+    )
+    distinct = len(np.unique(rows.groups[usual.index]))
     variance = (now - then).var() / distinct if paired else now.var() / test + then.var() / distinct
+    error = float(np.median(percentage_errors(actual, stressed)))
+    usual_error = float(np.median(percentage_errors(rows.y[usual.index], usual.prices)))
+    ratio = error / max(usual_error, 1e-4)
+    # Three standard errors, since the luck of the one refit is not in the variance.
+    beyond_noise = bool(now.mean() - then.mean() > 3 * variance**0.5)
     return StressTest(
         column=column,
         since=since,
         rows=len(actual),
         mae=float(np.abs(stressed - actual).mean()),
-        mdape=float(np.median(percentage_errors(actual, stressed))),
-        usual_mdape=float(np.median(percentage_errors(rows.y[index], before))),
+        mdape=error,
+        usual_mdape=usual_error,
         drift=float(np.median(stressed / actual) - 1),
-        ratio=float(now.mean() / max(then.mean(), 1e-4)),
-        # Three standard errors, since the luck of the one refit is not in the variance.
-        beyond_noise=bool(now.mean() - then.mean() > 3 * variance**0.5),
+        ratio=ratio,
+        limit=limit,
+        beyond_noise=beyond_noise,
+        failed=beyond_noise and ratio > limit,
     )
 
 

@@ -76,9 +76,12 @@ def heading(context: Context, name: str) -> str:
 
 
 @pass_context
-def value_of(context: Context, value: float | str | None, name: str) -> str:
-    """One value of the named feature, with its unit."""
-    return formats.clipped(formats.feature_value(value, feature(context, name)))
+def value_of(context: Context, value: float | str | None, name: str, rough: bool = False) -> str:
+    """One value of the named feature, with its unit; if `rough`, to two digits of its spread."""
+    found = feature(context, name)
+    if rough and isinstance(value, float):
+        value = round(value, formats.decimals(found) - 1)
+    return formats.clipped(formats.feature_value(value, found))
 
 
 def plural(count: float, one: str, many: str | None = None) -> str:

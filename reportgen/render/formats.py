@@ -115,10 +115,9 @@ def short_day(when: str | float) -> str:
 
 
 def is_year(feature: Feature) -> bool:
-    """Whether a column holds years, which take no thousands mark."""
-    return (
-        feature.whole and 1800 <= (feature.max or 0) <= 2300 and not 0 < (feature.min or 0) < 1500
-    )
+    """Whether a column holds years (or 0 for never), which take no thousands mark."""
+    known = [value for value in feature.quantiles if value]
+    return bool(known) and all(1700 <= value <= 2300 for value in known) and known[-1] >= 1900
 
 
 def decimals(feature: Feature) -> int:

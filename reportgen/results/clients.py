@@ -38,6 +38,7 @@ class Client(Record, frozen=True, kw_only=True):
     trial_range: float
     refits: tuple[float, ...]
     refit_range: float
+    wobble: float
     unsteady: bool
     outside_data: tuple[str, ...]
     missing: tuple[str, ...]
@@ -63,6 +64,7 @@ class Wobble(Record, frozen=True, kw_only=True):
 
     name: str | None
     actual: float | None
+    wobble: float
     trials: tuple[float, ...]
     refits: tuple[float, ...]
 

@@ -127,7 +127,7 @@ class Importance(Record, frozen=True, kw_only=True):
 class StressTest(Record, frozen=True, kw_only=True):
     """The error on later rows, or in unseen areas, against the usual one.
 
-    `ratio` compares mean proportional errors; `drift` is the median of predicted / actual - 1.
+    `ratio` is `mdape` over `usual_mdape`; `drift` is the median of predicted / actual - 1.
     """
 
     column: str | None
@@ -138,7 +138,9 @@ class StressTest(Record, frozen=True, kw_only=True):
     usual_mdape: float
     drift: float
     ratio: float
+    limit: float
     beyond_noise: bool
+    failed: bool
 
 
 class Segment(Record, frozen=True, kw_only=True):

@@ -9,6 +9,8 @@ from reportgen.analysis.rows import Floats, Matrix, Rows
 CHOICES = (1, 2, 3, 5, 8, 12, 20, 30)
 # A k-d tree slows sharply with each dimension, so wider tables keep their main axes only.
 AXES = 8
+# Among more points than this, nearly nearest neighbours do as well and are far quicker to find.
+EXACT_POINTS = 10_000
 # Outliers are pulled in to this many standard deviations' worth of the middle of the data.
 REACH = 4
 
@@ -39,7 +41,8 @@ class Nearest:
     def path(self, x: Matrix, choices: tuple[int, ...] = CHOICES) -> Floats:
         """The mean outcome of the k nearest rows, for each k in `choices`."""
         reach = list(range(1, min(max(choices), len(self._counts)) + 1))
-        found = self._tree.query(self._place(self._encode(x)), k=reach)[1]
+        slack = 1 if len(self._counts) > EXACT_POINTS else 0
+        found = self._tree.query(self._place(self._encode(x)), k=reach, eps=slack)[1]
         counts = self._counts[found]
         means, nearer = self._sums[found] / counts, np.cumsum(counts, axis=1) - counts
         places = (np.clip(k - nearer, 0, counts) for k in choices)

@@ -91,8 +91,10 @@ def relationship(r: Results, link: Relationship, *, y_title: str) -> Plot:
         marks = [xs[0], xs[-1]]
 
     def name_of(value: float) -> str:
-        plain = feature.kind == "date" or abs(value) < 10_000
-        return formats.statistic(value, feature) if plain else formats.compact(value)
+        if feature.kind != "date" and abs(value) >= 10_000:
+            return formats.compact(value)
+        with_unit = formats.feature_value(value, feature)
+        return with_unit if len(with_unit) <= 6 else formats.statistic(value, feature)
 
     plot.x_axis(marks, name_of, "")
     return plot
