@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from warnings import warn
 
+from msgspec.structs import replace
+
 from reportgen import pipeline
 from reportgen.branding import presentation_of
 from reportgen.editions import FILE_NAMES, RESULTS, Edition
@@ -13,6 +15,7 @@ from reportgen.errors import InputError, PdfUnavailableError, did_you_mean
 from reportgen.publishing import check_folder, publish
 from reportgen.render.documents import draw
 from reportgen.results import Overview, Results, from_json
+from reportgen.results.storage import listed
 from reportgen.study import Study, load_study
 from reportgen.study.data import Data
 from reportgen.study.loading import revised
@@ -110,11 +113,8 @@ def _holds(folder: Path, results: Results | Overview) -> bool:
         there = load_results(folder / RESULTS)
     except InputError:
         return False
-    return (there.created, there.title, there.target) == (
-        results.created,
-        results.title,
-        results.target,
-    )
+    stored = listed(results) if isinstance(results, Results) else results
+    return replace(there, presentation=results.presentation) == stored
 
 
 def _overrides(data: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:

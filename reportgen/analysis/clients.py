@@ -50,11 +50,14 @@ def describe_clients(
     ranks = np.searchsorted(np.sort(table.prices), quotes.price) / len(table.prices)
     trials, refits = quotes.trials.T.tolist(), quotes.refits.T.tolist()
     wobbles = wobble(quotes.refits)
+    lasting = [n for n, kind in table.kinds.items() if kind != "date"] or list(table.kinds)
+    digests = pd.util.hash_pandas_object(clients.features[lasting], index=False).tolist()
     shown = comparables.shown_features(importance)
     detailed = len(clients.names) <= DETAILED
     described = tuple(
         Client(
             name=name,
+            fingerprint=f"{digests[i]:016x}",
             price=float(quotes.price[i]),
             low=float(low[i]),
             high=float(high[i]),

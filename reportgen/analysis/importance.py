@@ -10,7 +10,7 @@ from reportgen.analysis.rows import Floats, Matrix, Rows, pick
 from reportgen.results.models import Importance
 
 # Rows priced over all features, and the bounds for one feature.
-BUDGET = 16_000
+BUDGET = 10_000
 FEWEST_ROWS, MOST_ROWS = 300, 1000
 # On a wider table, only the features with the strongest link to price are shuffled.
 MOST_FEATURES = 40

@@ -64,7 +64,7 @@ def log_price_helps(training: Rows, entrants: Entrants, *, seed: int) -> bool:
     """Cross-validate the linear model on both scales."""
     rows = training.take(splits.sample(training.groups, most=SCALE_TRIAL_ROWS, seed=seed))
     error = {True: 0.0, False: 0.0}
-    count = splits.FOLDS if rows.x.size < 20_000 else 2
+    count = splits.FOLDS if rows.x.size < 10_000 else 2
     for log_price, split in product(error, splits.folds(rows.groups, seed=seed, count=count)):
         suite = Suite(rows.take(split.train), entrants, log_price=log_price)
         recipe = Recipe(log_price=log_price, depth=1)

@@ -1,5 +1,6 @@
 """Run the markets' jobs on this machine's processes or on a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -81,6 +82,8 @@ def _follow_parent() -> None:
             parent.join()
             os._exit(1)
 
+    # As in the command itself: a report is a million small objects, few of them garbage.
+    gc.set_threshold(500_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
@@ -91,7 +94,7 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            "--cluster needs Dask. Install reportgen with its extra: pip install '.[cluster]'"
+            "--cluster needs Dask. In reportgen's folder: pip install '.[cluster]'"
         ) from None
     try:
         client = Client(address, timeout=CLUSTER_SECONDS, set_as_default=False)

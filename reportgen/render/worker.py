@@ -4,13 +4,15 @@ It is a plain child on a pipe, so it needs no `__main__` guard and ends with its
 """
 
 import gc
+import os
 import pickle
 import subprocess
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from threading import Thread
+from subprocess import PIPE
+from tempfile import TemporaryDirectory
 
 from reportgen.errors import ReportgenError
 from reportgen.render.documents import Documents, draw
@@ -31,17 +33,25 @@ def renderer(formats: Collection[str], *, apart: bool) -> Iterator[Renderer]:
         yield partial(draw, formats=formats)
         return
     command = [sys.executable, "-P", "-m", __name__, *formats]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+    # The child is killed once it has answered, as tidying its heap takes longer than a page.
+    # Its temporary files therefore go into a folder that this process removes.
+    with (
+        TemporaryDirectory(prefix="reportgen-", ignore_cleanup_errors=True) as scratch,
+        subprocess.Popen(
+            command, stdin=PIPE, stdout=PIPE, env=os.environ | {"TMPDIR": scratch}
+        ) as child,
+    ):
 
         def ask(results: Results | Overview) -> Documents:
-            # While the child draws, this process has nothing better to do.
-            preparing = Thread(target=_prepare_summary)
-            preparing.start()
-            answer, _ = child.communicate(pickle.dumps(results))
-            preparing.join()
-            if not answer:
-                raise ReportgenError(f"the renderer stopped with status {child.returncode}")
-            drawn: Documents | ReportgenError = pickle.loads(answer)
+            assert child.stdin is not None
+            assert child.stdout is not None
+            try:
+                with child.stdin as pipe:
+                    pickle.dump(results, pipe)
+                _prepare_summary()
+                drawn: Documents | ReportgenError = pickle.load(child.stdout)
+            except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+                raise ReportgenError(f"the renderer stopped with status {child.wait()}") from None
             if isinstance(drawn, ReportgenError):
                 raise drawn
             return drawn
@@ -53,7 +63,7 @@ def renderer(formats: Collection[str], *, apart: bool) -> Iterator[Renderer]:
 
 
 def _prepare_summary() -> None:
-    """Compile the plain-text templates that the terminal and the mail will ask for."""
+    """While the child draws, compile what the terminal and the mail will ask for."""
     from reportgen.render.templates import jinja
 
     for name in ("summary.txt.j2", "summary.j2", "words.j2", "checks.j2"):
@@ -64,8 +74,14 @@ def warm_up(formats: Collection[str]) -> None:
     """Do all that does not depend on the results: imports, templates and fonts."""
     from reportgen.render import formats as numbers
     from reportgen.render import html, pdf, templates  # noqa: F401
+    from reportgen.render.charts.plot import Margins, Plot
+    from reportgen.render.palette import palette
 
     numbers.money(1, "USD")
+    sketch = Plot((9, 9), (0, 1), (0, 1), palette("#000000"), Margins())
+    for bold in (False, True):
+        sketch.label("1", (0, 0), bold=bold)
+    sketch.svg()
 
     bundled = templates.jinja(None, escaped=True)
     sections = bundled.list_templates(filter_func=lambda name: name.startswith("sections/"))

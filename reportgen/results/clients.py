@@ -29,6 +29,8 @@ class Client(Record, frozen=True, kw_only=True):
     """One client's price. `trials` are the tuned tree's; `refits` the recommended model's."""
 
     name: str
+    # A digest of its features but the dates, which tells an unnamed client from the next run's.
+    fingerprint: str
     price: float
     low: float
     high: float

@@ -53,6 +53,7 @@ def compare(previous: Results, current: Results) -> Changes:
             or old != new
             or now.verdict != before.verdict
             or _client_names(previous) != _client_names(current)
+            or _fingerprints(previous) != _fingerprints(current)
             or abs(now.rows / before.rows - 1) >= ROWS_MOVE
             or abs(now.median_price / before.median_price - 1) >= PRICE_MOVE
             or any(abs(move.now / move.before - 1) >= PRICE_MOVE for move in moves)
@@ -81,14 +82,20 @@ def _client_names(results: Results) -> tuple[int, Counter[str]]:
     return results.client_count, Counter(client.name for client in results.clients[:LISTED])
 
 
+def _fingerprints(results: Results) -> set[str]:
+    return {client.fingerprint for client in results.clients[:LISTED]}
+
+
 def _moves(previous: Results, current: Results) -> tuple[Move, ...]:
     """Pair clients by name, largest move first. A name used twice identifies nobody."""
     uses = _client_names(previous)[1] | _client_names(current)[1]
-    before = {client.name: client.price for client in previous.clients[:LISTED]}
+    before = {client.name: client for client in previous.clients[:LISTED]}
     moves = (
-        Move(name=client.name, before=before[client.name], now=client.price)
-        for client in current.clients[:LISTED]
-        if client.name in before and uses[client.name] == 1
+        Move(name=now.name, before=before[now.name].price, now=now.price)
+        for now in current.clients[:LISTED]
+        if now.name in before and uses[now.name] == 1
+        # "Client 3" is only a position in the file, which another client may have taken.
+        if not now.name.startswith("Client ") or now.fingerprint == before[now.name].fingerprint
     )
     return tuple(sorted(moves, key=lambda move: -abs(move.now / move.before - 1)))
 

@@ -65,7 +65,9 @@ def _from_postgres(address: str, query: str, password: str | None) -> tuple[str,
         import psycopg
         import sqlalchemy
     except ImportError:
-        raise InputError('PostgreSQL needs an extra: pip install "reportgen[postgres]"') from None
+        raise InputError(
+            "PostgreSQL needs an extra. In reportgen's folder: pip install '.[postgres]'"
+        ) from None
     try:
         # A second @ would put the end of the password into the host's name, and into messages.
         if address.count("@") > 1:

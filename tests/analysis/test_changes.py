@@ -53,6 +53,14 @@ def test_a_worse_verdict_calls_for_attention_and_the_trend_grows(first):
     assert [run.verdict for run in recovery.trend] == ["use", "avoid", "use"]
 
 
+def test_unnamed_clients_are_paired_only_while_they_are_the_same():
+    unnamed = CLIENTS.drop(columns="name")
+    before = reportgen.analyze(homes(100), clients=unnamed)
+    now = reportgen.analyze(homes(100), clients=unnamed.assign(area=[90, 180]))
+    changes = compare(before, now)
+    assert ([move.name for move in changes.clients], changes.material) == (["Client 1"], True)
+
+
 def test_prices_in_another_currency_are_not_compared(first):
     changes = compare(first, replace(first, target=replace(first.target, currency="EUR")))
     assert (changes.comparable, changes.clients, len(changes.trend)) == (False, (), 1)
