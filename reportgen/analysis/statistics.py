@@ -1,6 +1,7 @@
 """Descriptive statistics, always from every row. Needs no scikit-learn."""
 
 from datetime import date, timedelta
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,29 +66,17 @@ def describe_target(table: Table) -> Target:
 
 def _describe_feature(table: Table, name: str) -> Feature:
     column, kind = table.features[name], table.kinds[name]
-    label, unit = table.labels.get(name, name), table.units.get(name)
     missing = int(column.isna().sum())
+    label, unit = table.labels.get(name, name), table.units.get(name)
+    feature = partial(Feature, name=name, label=label, kind=kind, unit=unit, missing=missing)
     if kind in ("category", "place"):
         counts = column.value_counts(normalize=True, sort=False)
         common = counts.sort_values(ascending=False, kind="stable").head(SHARES_KEPT)
         shares = tuple(Share(value=str(value), share=float(s)) for value, s in common.items())
-        return Feature(
-            name=name,
-            label=label,
-            kind=kind,
-            unit=unit,
-            missing=missing,
-            distinct=len(counts),
-            shares=shares,
-        )
+        return feature(distinct=len(counts), shares=shares)
     values = np.sort(column.to_numpy())[: len(column) - missing]
     quantiles = np.interp(QUANTILES * (len(values) - 1), np.arange(len(values)), values).tolist()
-    return Feature(
-        name=name,
-        label=label,
-        kind=kind,
-        unit=unit,
-        missing=missing,
+    return feature(
         distinct=int(np.count_nonzero(np.diff(values))) + 1,
         min=quantiles[0],
         max=quantiles[-1],
