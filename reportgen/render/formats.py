@@ -48,7 +48,7 @@ def compact(value: float) -> str:
     return significant(value)
 
 
-def percent(share: float | None, *, near: float | None = None, sign: bool = False) -> str:
+def percent(share: float | None, *, near: float | None = None) -> str:
     """A share, with decimals when small, or when rounding would land on 100% or on `near`."""
     if share is None:
         return MISSING
@@ -58,10 +58,10 @@ def percent(share: float | None, *, near: float | None = None, sign: bool = Fals
         for edge in (1, near)
     ):
         places += 1
-    if 0 < abs(share) < 0.0005 and not sign:
+    if 0 < abs(share) < 0.0005:
         return "under 0.1%" if share > 0 else "0%"
     text = fixed(100 * share, places).removesuffix(".0")
-    return f"{'+' if sign and share > 0 and text != '0' else ''}{text}%"
+    return f"{text}%"
 
 
 @cache

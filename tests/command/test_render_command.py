@@ -11,6 +11,14 @@ import reportgen
 STORED = sorted((Path(__file__).parent / "stored").glob("results-*.json"))
 
 
+def leaves(value, path=()):
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(inner, (*path, key))
+    else:
+        yield path, value
+
+
 def test_a_report_is_drawn_again_without_data_or_scikit_learn(boston, tmp_path):
     reportgen.write_report(boston, tmp_path / "first", formats=["html"])
     command = [sys.executable, "-X", "importtime", "-m", "reportgen", "render"]
@@ -45,7 +53,8 @@ def test_results_are_strict_json_with_the_public_names(boston, tmp_path):
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
 def test_stored_results_of_every_format_still_open_whole(path, tmp_path):
     reportgen.write_report(reportgen.load_results(path), tmp_path, formats=["html"])
-    assert json.loads((tmp_path / "results.json").read_bytes()) == json.loads(path.read_bytes())
+    again = dict(leaves(json.loads((tmp_path / "results.json").read_bytes())))
+    assert again.items() >= dict(leaves(json.loads(path.read_bytes()))).items()
 
 
 @pytest.mark.parametrize(

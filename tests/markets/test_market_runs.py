@@ -76,6 +76,23 @@ def test_each_market_gets_its_own_report(cli, folder):
     assert predictions.price[3] == pytest.approx(alone.clients[1].price, abs=0.005)
 
 
+def test_markets_in_different_currencies_are_not_ranked_by_price(cli, tmp_path):
+    parts = [
+        homes(60).assign(
+            office=office, price=lambda f, sign=sign: f.price.map(f"{sign}{{:.0f}}".format)
+        )
+        for office, sign in (("Leeds", "£"), ("Lyon", "€"))
+    ]
+    pd.concat(parts).to_csv(tmp_path / "sales.csv", index=False)
+    done = cli(
+        "run", "sales.csv", "--split-by", "office", "--format", "html", "--out", ".", cwd=tmp_path
+    )
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert done.returncode == 0
+    assert "so their prices are not ranked" in page
+    assert ("<td>£" in page, "<td>€" in page) == (True, True)
+
+
 def test_a_failing_market_stops_no_other(cli, folder):
     (folder / "own/sections/data.html.j2").write_text('{{ 1 / (r.market != "West") }}')
     done = cli(*ARGUMENTS, "--out", "out", cwd=folder)

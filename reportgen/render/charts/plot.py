@@ -151,7 +151,7 @@ class Plot:
         self.lines([[(left, value), (right, value)] for value in values], self.colours.rule, 0.5)
         for value in values:
             self.label(name(value), (left, value), (-4, 0), "right")
-        self.label(title, (left, self.y[1]), (-self._margins.left, 11))
+        self.label(title, (left, self.y[1]), (-self._margins.left, self._margins.top - 5))
 
     def x_axis(self, values: Sequence[float], name: Callable[[float], str], title: str) -> None:
         """The base line with its values, and the title below."""

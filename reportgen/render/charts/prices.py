@@ -17,6 +17,10 @@ def _money(r: Results | Overview) -> Callable[[float], str]:
     return lambda value: formats.in_currency(formats.compact(value), r.target.currency)
 
 
+def _share(value: float) -> str:
+    return f"{formats.significant(round(100 * value, 6))}%"
+
+
 def _room(labels: Sequence[str]) -> float:
     return max(map(text_width, labels)) + 6
 
@@ -25,7 +29,7 @@ def histogram(r: Results | Overview, *, x_title: str, y_title: str, median: str)
     """How many rows have each price."""
     counts, edges = r.target.histogram.counts, r.target.histogram.edges
     heights, colours = ticks(0, max(counts), whole=True), palette(r.presentation.colour)
-    margins = Margins(left=_room([formats.compact(height) for height in heights]), top=20)
+    margins = Margins(left=_room([formats.compact(height) for height in heights]), top=24)
     plot = Plot((HALF, 150), (edges[0], edges[-1]), (0, heights[-1]), colours, margins)
     plot.y_axis(heights, formats.compact, y_title)
     gap = (edges[1] - edges[0]) * 0.06
@@ -34,7 +38,7 @@ def histogram(r: Results | Overview, *, x_title: str, y_title: str, median: str)
     plot.x_axis(ticks(edges[0], edges[-1], 5), _money(r), x_title)
     middle = r.target.median
     plot.lines([[(middle, 0), (middle, heights[-1])]], colours.ink, 0.8, dashes=(3, 2))
-    plot.label(median, (middle, heights[-1]), (4, -6), colour=colours.ink, bold=True)
+    plot.label(median, (middle, heights[-1]), (3, 4), colour=colours.ink, bold=True)
     return plot
 
 
@@ -147,7 +151,7 @@ def trials(
             plot.label(name, (marks[-1], y), (6, 0), colour=colour, bold=bool(kind))
     for i, name in enumerate(names):
         plot.label(name, (marks[0], i + 0.5), (-8, 0), "right", colours.ink, bold=True)
-    plot.x_axis(marks, lambda share: formats.percent(share, sign=True), x_title)
+    plot.x_axis(marks, lambda share: "+" * (share > 1e-9) + _share(share), x_title)
     return plot
 
 
@@ -175,13 +179,13 @@ def trend(r: Results, figure: str, *, y_title: str) -> Plot:
     """One headline figure across runs."""
     runs = r.changes.trend if r.changes else ()
     points = [(float(i), float(getattr(run, figure))) for i, run in enumerate(runs)]
-    name = formats.percent if figure == "mdape" else _money(r)
+    name = _share if figure == "mdape" else _money(r)
     values = [value for _, value in points]
     heights = ticks(min(values) * 0.97, max(values) * 1.03, 3)
     margins = Margins(left=_room([name(height) for height in heights]), bottom=14)
     colours, last = palette(r.presentation.colour), len(runs) - 1
     x = (-0.04 * last, 1.04 * last)
-    plot = Plot((HALF, 74), x, (heights[0], heights[-1]), colours, margins)
+    plot = Plot((HALF, 84), x, (heights[0], heights[-1]), colours, margins)
     plot.y_axis(heights, name, y_title)
     plot.lines([points], colours.accent)
     plot.dots(points[-1:] if last > 25 else points, colours.accent)
@@ -194,7 +198,7 @@ def markets(r: Overview, *, across: str, x_title: str, y_title: str) -> Plot:
     sizes, colours = [getattr(m, across) for m in r.markets], palette(r.presentation.colour)
     marks, heights = ticks(0, max(sizes), 5), ticks(0, max(m.mdape for m in r.markets))
     plot = Plot((HALF, 150), (0, marks[-1]), (0, heights[-1]), colours, Margins(right=14))
-    plot.y_axis(heights, formats.percent, y_title)
+    plot.y_axis(heights, _share, y_title)
     for usable, colour in ((False, colours.grey), (True, colours.accent)):
         chosen = (m for m in r.markets if (m.verdict == "use") == usable)
         plot.dots([(getattr(m, across), m.mdape) for m in chosen], colour, 4.5)
