@@ -77,7 +77,7 @@ def test_a_wrong_source_is_refused_without_its_password(source, text, message):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    with pytest.raises(InputError, match=r"reportgen\[postgres\]"):
+    with pytest.raises(InputError, match=r"pip install '\.\[postgres\]'"):
         query("postgresql://127.0.0.1/x", "SELECT 1")
 
 
