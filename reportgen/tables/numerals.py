@@ -157,7 +157,11 @@ def _read(digits: pa.Array, mark: Mark) -> Floats:
     # Groups of three, or the Indian lakhs and crores.
     groups = "|".join(rf"[1-9]\d{{0,2}}({gap}\d{{3}})+" for gap in (other, " ", "'"))
     whole = rf"\d+|{groups}" + (r"|[1-9]\d?(,\d\d)+,\d{3}" if mark == "." else "")
-    valid = pc.match_substring_regex(digits, rf"^-?({whole})(\{mark}\d+)?([eE][-+]?\d+)?$")
+    # Scientific notation has no thousands marks, so 1.075e+06 is never in doubt.
+    fraction = rf"(\{mark}\d+)?"
+    valid = pc.match_substring_regex(
+        digits, rf"^-?(({whole}){fraction}|\d+{fraction}[eE][-+]?\d+)$"
+    )
     text = pc.if_else(valid, digits, None)
     for gap in (other[-1], " ", "'"):
         text = pc.replace_substring(text, gap, "")

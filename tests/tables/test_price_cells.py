@@ -41,6 +41,8 @@ def grouped(price, gap):
         (lambda p: f"{p // 1000} тыс. ₽", "RUB"),
         (lambda p: f"R$ {p // 1000} mil", "BRL"),
         (lambda p: f"₹{p / 1e5:g} Lac", "INR"),
+        (lambda p: f"{p:.3e}".replace("e+0", "e+00") if p > 400_000 else f"{p:.0f}", None),
+        (lambda p: f"{p:.3E}".replace(".", ","), None),
         (lambda p: f"{p / 1e7:.4f} Cr", None),
         (lambda p: f"{p / 1e4:g}万", None),
         (lambda p: f"{p / 1e4:g}万円", "JPY"),
