@@ -56,7 +56,7 @@ def test_nothing_assumes_homes_or_dollars(tmp_path):
     table.to_csv(tmp_path / "diamonds.csv", index=False)
     text = text_of(reportgen.analyze(tmp_path / "diamonds.csv"))
     assert "600 diamonds" in text
-    assert not re.search(r"(?i)\$|boston|house|neighbourhood", text)
+    assert not re.search(r"(?i)\$|boston|home|house|neighbourhood", text)
     assert "Is the data recent enough? Unknown." in text
 
 
