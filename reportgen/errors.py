@@ -25,6 +25,11 @@ class PdfUnavailableError(ReportgenError):
     """The PDF renderer's system libraries are missing; every other file was written."""
 
 
+def cause_of(error: BaseException) -> str:
+    """An error in words, with its type unless the message was written for the user."""
+    return str(error) if isinstance(error, ReportgenError) else f"{type(error).__name__}: {error}"
+
+
 def did_you_mean(given: str, choices: Iterable[str]) -> str:
     """Return ' Did you mean "price"?' for the nearest choice, or nothing if none is near."""
     from difflib import get_close_matches

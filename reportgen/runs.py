@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from time import monotonic
 
 from reportgen.editions import RESULTS, Production, Progress
-from reportgen.errors import InputError, PdfUnavailableError, ReportgenError
+from reportgen.errors import InputError, PdfUnavailableError, ReportgenError, cause_of
 from reportgen.ledger import baselines, folders
 from reportgen.ledger.database import Ledger, LedgerError, has_ledger, open_ledger, run_lock
 from reportgen.ledger.records import Run, Written
@@ -166,11 +166,6 @@ def shortfall(production: Production) -> ReportgenError | None:
         if edition.pdf_unavailable:
             return PdfUnavailableError("\n".join([edition.pdf_unavailable, *failed]))
     return ReportgenError("\n".join(failed)) if failed else None
-
-
-def cause_of(error: BaseException) -> str:
-    """An error in words, with its type unless the message was written for the user."""
-    return str(error) if isinstance(error, ReportgenError) else f"{type(error).__name__}: {error}"
 
 
 @contextmanager

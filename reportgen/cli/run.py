@@ -88,12 +88,12 @@ def _run(study: "Study", options: argparse.Namespace) -> int:
 
 
 def _print_report(published: "Published") -> None:
-    from reportgen.render.templates import environment
+    from reportgen.render.templates import Templates
 
     own, *markets = editions = published.production.editions
     for notice in dict.fromkeys(notice for edition in editions for notice in edition.notices):
         print(f"note: {notice}", file=sys.stderr)
-    print(environment(own.results).render("summary.txt.j2").strip(), end="\n\n")
+    print(Templates(own.results).render("summary.txt.j2").strip(), end="\n\n")
     folder = published.folder
     if folder.is_relative_to(Path.cwd()):
         folder = folder.relative_to(Path.cwd())

@@ -45,13 +45,13 @@ def write_letter(
 ) -> Letter:
     """Fill in the templates. An overview also tells what changed in `markets`."""
     from reportgen.render.charts import email_png
-    from reportgen.render.templates import environment
+    from reportgen.render.templates import Templates
 
     attachments = tuple(
         Attachment(name=_file_name(results, name), media_type=MEDIA_TYPES[name], content=content)
         for name, content in files.items()
     )
-    templates = environment(results)
+    templates = Templates(results)
 
     def filled(name: str) -> str:
         return templates.render(

@@ -8,14 +8,14 @@ from msgspec import structs
 
 from reportgen.branding import title_of
 from reportgen.editions import PREDICTIONS, Edition, Production, Progress
-from reportgen.errors import ReportgenError
+from reportgen.errors import cause_of
 from reportgen.markets.executors import pool_for, run_jobs
 from reportgen.markets.folders import folder_names
 from reportgen.markets.job import Job, template_files
 from reportgen.markets.overview import all_predictions, overview_of
 from reportgen.pipeline import edition_of
 from reportgen.render.documents import draw
-from reportgen.render.templates import environment
+from reportgen.render.templates import Templates
 from reportgen.results import Results
 from reportgen.results.report import Presentation
 from reportgen.study import Study
@@ -61,8 +61,7 @@ def produce_markets(
         if isinstance(outcome, Edition):
             editions.append(outcome)
         else:
-            expected = isinstance(outcome, ReportgenError)
-            failures[job.market] = f"{'' if expected else type(outcome).__name__ + ': '}{outcome}"
+            failures[job.market] = cause_of(outcome)
         if 10 * done // len(work) > 10 * (done - 1) // len(work):
             progress(f"Finished {done:,} of {len(work):,} markets")
     editions.sort(key=lambda edition: edition.folder)
@@ -70,7 +69,7 @@ def produce_markets(
         markets, editions, sorted(failures), title=title, presentation=presentation
     )
     own = edition_of(overview, partial(draw, formats=study.report.formats))
-    notices = environment(overview).render("overview_notices.txt.j2").strip().splitlines()
+    notices = Templates(overview).render("overview_notices.txt.j2").strip().splitlines()
     clients = {PREDICTIONS: all_predictions(markets, editions)} if markets.client_names else {}
     own = replace(own, files=own.files | clients, notices=(*own.notices, *notices))
     return Production(editions=(own, *editions), failures=failures)

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from reportgen.render.charts import CHARTS
 from reportgen.render.fonts import FAMILY, STYLES, font_file
-from reportgen.render.templates import environment
+from reportgen.render.templates import Templates
 from reportgen.results import Overview, Results
 
 Medium = Literal["screen", "print"]
@@ -30,7 +30,7 @@ class Pages:
     """Both versions of one report. They share their charts, which are drawn once."""
 
     def __init__(self, results: Results | Overview) -> None:
-        self._results, self._templates = results, environment(results)
+        self._results, self._templates = results, Templates(results)
         self._drawn: dict[str, str] = {}
 
     def stylesheet(self, medium: Medium) -> str:

@@ -86,8 +86,3 @@ class Templates:
             and Path(frame.filename).is_relative_to(self._folder or "")
         )
         return next(own, None)
-
-
-def environment(results: Results | Overview) -> Templates:
-    """The templates of one report."""
-    return Templates(results)

@@ -9,8 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from threading import Event
 
-from reportgen.errors import InputError, ReportgenError
-from reportgen.runs import cause_of
+from reportgen.errors import InputError, ReportgenError, cause_of
 from reportgen.schedule.salvage import salvage
 from reportgen.schedule.slots import is_idle
 from reportgen.schedule.tick import Listener, tick

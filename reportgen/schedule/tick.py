@@ -11,12 +11,12 @@ from reportgen.delivery.alerts import send_alert
 from reportgen.delivery.dispatch import deliver
 from reportgen.delivery.outcomes import describe, trouble
 from reportgen.delivery.settings import check_mail
-from reportgen.errors import DeliveryError, InputError, ReportgenError
+from reportgen.errors import DeliveryError, InputError, ReportgenError, cause_of
 from reportgen.ledger.database import Ledger, open_ledger, run_lock
 from reportgen.ledger.records import Run, Slot
 from reportgen.ledger.runs import begin_run, finish_run, list_runs, mark_interrupted
 from reportgen.ledger.slots import save_slot, start_schedule, unsettled_slots
-from reportgen.runs import Start, cause_of, previous_results, publish_run, recording_failure, tidy
+from reportgen.runs import Start, previous_results, publish_run, recording_failure, tidy
 from reportgen.schedule import slots
 from reportgen.schedule.worker import Stopped, WorkerDiedError, produce_apart
 from reportgen.study import Study

@@ -14,9 +14,8 @@ from multiprocessing.connection import Connection
 from threading import Event, Thread
 
 from reportgen.editions import Production
-from reportgen.errors import ReportgenError
+from reportgen.errors import ReportgenError, cause_of
 from reportgen.results import Results
-from reportgen.runs import cause_of
 from reportgen.study import Study
 
 # How soon a request to stop is noticed.

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from reportgen.render.charts import curves, prices
 from reportgen.render.charts.plot import Plot
-from reportgen.render.templates import environment
+from reportgen.render.templates import Templates
 from reportgen.results import Overview, Results
 
 CHARTS: dict[str, Callable[..., Plot]] = {
@@ -28,5 +28,5 @@ def email_png(results: Results | Overview) -> bytes:
         drawn.append(CHARTS[name](results, *arguments, **words))
         return ""
 
-    environment(results).render("lead_chart.j2", chart=chart)
+    Templates(results).render("lead_chart.j2", chart=chart)
     return drawn[0].png()
