@@ -31,16 +31,16 @@ def produce(
 ) -> Production:
     """Make every file of one run, in memory."""
     presentation, jobs, previous = presentation_of(study), jobs or cores(), previous or {}
-    progress("Reading the table")
-    if study.data.split_by:
-        from reportgen.markets.production import produce_markets
-
-        return produce_markets(
-            study, presentation, previous, jobs=jobs, cluster=cluster, progress=progress
-        )
-    if cluster:
+    if cluster and not study.data.split_by:
         raise InputError("--cluster shares out markets, so it needs --split-by COLUMN")
+    progress("Reading the table")
     with renderer(study.report.formats, apart=jobs > 1) as render:
+        if study.data.split_by:
+            from reportgen.markets.executors import pool_for
+            from reportgen.markets.production import produce_markets
+
+            pool = pool_for(jobs, cluster)
+            return produce_markets(study, presentation, previous, pool, render, progress=progress)
         from reportgen.tables import read_table
 
         table = read_table(study)

@@ -2,20 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 
 from msgspec import structs
 
 from reportgen.branding import title_of
 from reportgen.editions import PREDICTIONS, Edition, Production, Progress
 from reportgen.errors import cause_of
-from reportgen.markets.executors import pool_for, run_jobs
+from reportgen.markets.executors import Pool, run_jobs
 from reportgen.markets.folders import folder_names
 from reportgen.markets.job import Job, template_files
 from reportgen.markets.overview import all_predictions, overview_of
 from reportgen.pipeline import edition_of
-from reportgen.render.documents import draw
 from reportgen.render.templates import Templates
+from reportgen.render.worker import Renderer
 from reportgen.results import Results
 from reportgen.results.report import Presentation
 from reportgen.study import Study
@@ -27,9 +26,9 @@ def produce_markets(
     study: Study,
     presentation: Presentation,
     previous: Mapping[str | None, Results],
+    pool: Pool,
+    render: Renderer,
     *,
-    jobs: int,
-    cluster: str | None,
     progress: Progress,
 ) -> Production:
     """Every market's edition, after the overview's."""
@@ -57,7 +56,7 @@ def produce_markets(
     ]
     editions, failures = [], {}
     progress(f"Reporting on {len(work):,} markets")
-    for done, (job, outcome) in enumerate(run_jobs(work, pool_for(jobs, cluster)), start=1):
+    for done, (job, outcome) in enumerate(run_jobs(work, pool), start=1):
         if isinstance(outcome, Edition):
             editions.append(outcome)
         else:
@@ -68,7 +67,7 @@ def produce_markets(
     overview = overview_of(
         markets, editions, sorted(failures), title=title, presentation=presentation
     )
-    own = edition_of(overview, partial(draw, formats=study.report.formats))
+    own = edition_of(overview, render)
     notices = Templates(overview).render("overview_notices.txt.j2").strip().splitlines()
     clients = {PREDICTIONS: all_predictions(markets, editions)} if markets.client_names else {}
     own = replace(own, files=own.files | clients, notices=(*own.notices, *notices))

@@ -70,7 +70,7 @@ def _without_trailing_spaces(page: str) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """Undo the template's escaping, since matplotlib does its own."""
+    """Undo the template's escaping, since a chart measures its text and then escapes it."""
     if isinstance(value, Markup):
         return value.unescape()
     if isinstance(value, dict):

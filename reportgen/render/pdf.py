@@ -4,7 +4,7 @@ import contextlib
 import io
 import logging
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from reportgen.errors import InputError, PdfUnavailableError
@@ -34,6 +34,16 @@ def _engine() -> tuple[Any, Any, Any, Any]:
     embedded = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
     sheet = weasyprint.CSS(string=faces, font_config=fonts, url_fetcher=local)
     return weasyprint, embedded, fonts, sheet
+
+
+@lru_cache(maxsize=1)
+def _stylesheet(css: str) -> tuple[Any, tuple[str, ...]]:
+    """The parsed CSS, which all markets of a study share, and what is wrong with it."""
+    weasyprint, fetcher, fonts, _ = _engine()
+    with _listening() as listener:
+        return weasyprint.CSS(
+            string=css, font_config=fonts, url_fetcher=fetcher
+        ), listener.notices()
 
 
 class _Listener(logging.Handler):
@@ -73,14 +83,14 @@ def _listening() -> Iterator[_Listener]:
 def to_pdf(html: str, css: str) -> tuple[bytes, tuple[str, ...]]:
     """The tagged PDF, and what the user should know about it."""
     weasyprint, fetcher, fonts, faces = _engine()
-    with _listening() as listener:
-        try:
-            style = weasyprint.CSS(string=css, font_config=fonts, url_fetcher=fetcher)
+    try:
+        style, faults = _stylesheet(css)
+        with _listening() as listener:
             page = weasyprint.HTML(string=html, url_fetcher=fetcher)
             pdf = page.write_pdf(stylesheets=[faces, style], font_config=fonts, pdf_tags=True)
-        except weasyprint.urls.FatalURLFetchingError as error:
-            raise InputError(
-                f"a template refers to something outside the report ({str(error)[:200]}). "
-                "Embed it as a data: URL."
-            ) from None
-    return pdf, listener.notices()
+    except weasyprint.urls.FatalURLFetchingError as error:
+        raise InputError(
+            f"a template refers to something outside the report ({str(error)[:200]}). "
+            "Embed it as a data: URL."
+        ) from None
+    return pdf, faults + listener.notices()

@@ -1,16 +1,16 @@
 """One small chart, built from matplotlib's artists.
 
-It has no `Axes`: their ticks and spines cost more to make than all the rest of a chart.
+It has no `Axes`: their ticks and spines cost more to make than all the rest of a chart. Its labels
+become artists only in a PNG, since whatever shows an SVG measures the text itself.
 """
 
 import io
 import re
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import Any
 
-import matplotlib
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -29,6 +29,7 @@ THIRD, HALF, WIDE = 152, 234, 330
 TEXT_SIZE = 8
 # An average character's width, for making room for labels.
 CHARACTER = 3.9
+_ANCHORS = {"left": "start", "center": "middle", "right": "end"}
 
 Range = tuple[float, float]
 Point = tuple[float, float]
@@ -42,6 +43,18 @@ class Margins:
     right: float = 8
     top: float = 16
     bottom: float = 28
+
+
+@dataclass(frozen=True)
+class Label:
+    """A line of text, anchored on its baseline, in points from the bottom left."""
+
+    text: str
+    x: float
+    y: float
+    align: str
+    colour: str
+    weight: int
 
 
 def text_width(text: str) -> float:
@@ -66,6 +79,7 @@ class Plot:
     ) -> None:
         self.colours, self.x, self.y = colours, x, y
         self._size, self._margins = size, margins
+        self._labels: list[Label] = []
         self._figure = Figure(figsize=(size[0] / 72, size[1] / 72), dpi=72, frameon=False)
         self._points = Affine2D().scale(1 / 72) + self._figure.dpi_scale_trans
 
@@ -139,11 +153,9 @@ class Plot:
         x, y = self.at(*at)
         before = text_width(text) * {"left": 0, "center": 0.5, "right": 1}[align]
         x = max(before, min(x + offset[0], self._size[0] - text_width(text) + before))
-        weight = 600 if bold else 400
-        font = FontProperties(family=FAMILY, weight=weight, size=TEXT_SIZE, fname=font_file(weight))
-        style: dict[str, Any] = {"ha": align, "font": font, "parse_math": False, "usetex": False}
-        baseline = y + offset[1] - TEXT_SIZE / 3
-        self._add(Text(x, baseline, text, color=colour or self.colours.muted, **style))
+        y += offset[1] - TEXT_SIZE / 3
+        colour = colour or self.colours.muted
+        self._labels.append(Label(text, x, y, align, colour, 600 if bold else 400))
 
     def y_axis(self, values: Sequence[float], name: Callable[[float], str], title: str) -> None:
         """Grid lines with their values, and the axis's title set level above them."""
@@ -167,19 +179,27 @@ class Plot:
     def svg(self) -> str:
         """The chart with its text as text, and without ids, which would repeat on a page."""
         target = io.StringIO()
-        blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
-            # Whatever shows the SVG finds a font for other scripts; matplotlib only measures.
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            canvas: Any = FigureCanvasSVG(self._figure)
-            canvas.print_svg(target, metadata=blank)
-        drawing = target.getvalue()
-        drawing = re.sub(r"(?s)<defs>.*?</defs>|<g id=[^>]*>|</g>", "", drawing)
-        drawing = re.sub(r' transform="rotate\(-?0 [^"]*"| xmlns:xlink="[^"]*"', "", drawing)
-        return re.sub(r"\s*\n\s*", " ", drawing[drawing.index("<svg") :])
+        canvas: Any = FigureCanvasSVG(self._figure)
+        canvas.print_svg(target, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+        unused = r'(?s)<defs>.*?</defs>|<g id=[^>]*>|</g>| xmlns:xlink="[^"]*"|</svg>'
+        drawing = re.sub(unused, "", target.getvalue())
+        drawing = re.sub(r"\s*\n\s*", " ", drawing[drawing.index("<svg") :])
+        labels = "".join(
+            f'<text x="{label.x:.1f}" y="{self._size[1] - label.y:.1f}" fill="{label.colour}" '
+            f'font-weight="{label.weight}" text-anchor="{_ANCHORS[label.align]}">'
+            f"{escape(label.text)}</text>"
+            for label in self._labels
+        )
+        font = f"""font-family="'{FAMILY}', sans-serif" font-size="{TEXT_SIZE}\""""
+        return f"{drawing}<g {font}>{labels}</g></svg>"
 
     def png(self, scale: int = 4) -> bytes:
-        """The chart as a picture on white."""
+        """The chart with its labels, as a picture on white."""
+        for label in self._labels:
+            font = FontProperties(size=TEXT_SIZE, fname=font_file(label.weight))
+            text = Text(label.x, label.y, label.text, color=label.colour)
+            text.set(ha=label.align, font=font, parse_math=False, usetex=False)
+            self._add(text)
         target = io.BytesIO()
         self._figure.set_frameon(True)
         self._figure.savefig(target, format="png", dpi=72 * scale, facecolor="white")
