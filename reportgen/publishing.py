@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from reportgen.editions import FILE_NAMES, PREDICTIONS, RESULTS
+from reportgen.editions import FILE_NAMES, RESULTS
 from reportgen.errors import InputError, ReportgenError
 
 STAGING_PREFIX = ".reportgen-staging-"
@@ -82,9 +82,12 @@ def _staging_in(folder: Path) -> Path:
 
 
 def _earlier_output(room: Path) -> list[Path]:
-    # A predictions.csv with no results.json beside it is somebody else's.
-    names = [name for name in FILE_NAMES if name != PREDICTIONS or (room / RESULTS).is_file()]
-    return [room / name for name in names if (room / name).is_file()]
+    """A report.pdf or predictions.csv with no results of ours beside it is somebody else's."""
+    if not (room / RESULTS).is_file():
+        return []
+    with (room / RESULTS).open("rb") as file:
+        ours = b'"schema"' in (start := file.read(100)) and b'"document"' in start
+    return [room / name for name in FILE_NAMES if ours and (room / name).is_file()]
 
 
 def _make_folder(path: Path, undo: ExitStack) -> None:

@@ -8,6 +8,8 @@ from reportgen.publishing import STAGING_PREFIX, check_folder, publish
 
 OLD = dict.fromkeys(["report.html", "report.pdf", "results.json", "predictions.csv"], b"old")
 OLD |= {"north/report.pdf": b"old", "south/report.pdf": b"old"}
+OURS = b'{"document": "report", "schema": 1}'
+OLD |= {"results.json": OURS, "south/results.json": OURS}
 NEW = dict.fromkeys(["report.html", "results.json", "north/report.pdf", "east/report.pdf"], b"new")
 
 
@@ -19,7 +21,7 @@ def contents(folder):
 
 
 def test_outdated_output_goes_and_nothing_else(tmp_path):
-    publish(OLD | {"west/report.pdf": b"old"}, tmp_path)
+    publish(OLD | {"west/report.pdf": b"old", "west/results.json": OURS}, tmp_path)
     mine = {"notes.txt": b"mine", "west/notes.txt": b"mine", "other/report.pdf": b"mine"}
     (tmp_path / "other").mkdir()
     for name, content in mine.items():
@@ -29,10 +31,13 @@ def test_outdated_output_goes_and_nothing_else(tmp_path):
     assert contents(tmp_path) == NEW | mine | folders | {"predictions.csv": b"old"}
 
 
-def test_a_predictions_file_that_no_run_wrote_stays(tmp_path):
-    (tmp_path / "predictions.csv").write_bytes(b"mine")
+@pytest.mark.parametrize("beside", [[], ["results.json"]])
+def test_files_that_no_run_wrote_stay(tmp_path, beside):
+    mine = dict.fromkeys(["predictions.csv", "report.pdf", *beside], b"mine")
+    for name, content in mine.items():
+        (tmp_path / name).write_bytes(content)
     publish({"report.html": b"new"}, tmp_path)
-    assert (tmp_path / "predictions.csv").read_bytes() == b"mine"
+    assert contents(tmp_path) == mine | {"report.html": b"new"}
 
 
 @pytest.mark.parametrize("step", range(1, 8))
