@@ -74,7 +74,8 @@ def test_the_wheel_is_whole_and_runs_elsewhere(tmp_path):
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     build = "from setuptools.build_meta import build_wheel; build_wheel('dist')"
-    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    built = subprocess.run([sys.executable, "-c", build], cwd=source, capture_output=True)
+    assert (built.returncode, b"Warning" in built.stderr) == (0, False)
     with zipfile.ZipFile(next((source / "dist").iterdir())) as wheel:
         assert wanted - set(wheel.namelist()) == set()
         wheel.extractall(site)
