@@ -1,11 +1,12 @@
 """Write the letter that carries one edition."""
 
+import base64
 import hashlib
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from reportgen.delivery.message import CHART_ID, Attachment, Letter
+from reportgen.delivery.message import Attachment, Letter, content_id
 from reportgen.editions import PDF, PREDICTIONS
 from reportgen.errors import InputError
 from reportgen.ledger.records import Run, Written
@@ -51,26 +52,40 @@ def write_letter(
         Attachment(name=_file_name(results, name), media_type=MEDIA_TYPES[name], content=content)
         for name, content in files.items()
     )
-    templates = Templates(results)
+    templates, logo = Templates(results), _logo(results)
 
     def filled(name: str) -> str:
         return templates.render(
             f"email/{name}",
             subject=email.subject,
-            chart=f"cid:{CHART_ID}",
+            chart=f"cid:{content_id('chart')}",
+            logo=logo and f"cid:{content_id(logo.name)}",
             attachments=[attachment.name for attachment in attachments],
             compared=markets,
             is_overview=isinstance(results, Overview),
         )
 
     html = filled("message.html.j2")
+    pictures = [logo] if logo and content_id(logo.name) in html else []
+    if content_id("chart") in html:
+        chart = Attachment(name="chart.png", media_type="image/png", content=email_png(results))
+        pictures.append(chart)
     return Letter(
         subject=filled("subject.txt.j2"),
         text=filled("message.txt.j2"),
         html=html,
-        chart=email_png(results) if CHART_ID in html else None,
+        pictures=tuple(pictures),
         attachments=attachments,
     )
+
+
+def _logo(results: Results | Overview) -> Attachment | None:
+    """The study's logo, unless it is an SVG, which Gmail does not show."""
+    found = re.fullmatch(r"data:image/(png|jpeg);base64,(.*)", results.presentation.logo or "")
+    if found is None:
+        return None
+    kind, content = found[1], base64.b64decode(found[2])
+    return Attachment(name=f"logo.{kind}", media_type=f"image/{kind}", content=content)
 
 
 def _file_name(results: Results | Overview, name: str) -> str:

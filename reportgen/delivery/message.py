@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from email.header import Header
 from email.mime.application import MIMEApplication
 from email.mime.base import MIMEBase
-from email.mime.image import MIMEImage
 from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
 from email.policy import compat32
@@ -15,28 +14,32 @@ from email.utils import formataddr, formatdate, make_msgid
 from reportgen.delivery.transport import Envelope
 from reportgen.study.mail import Email, Mailbox, mailboxes
 
-CHART_ID = "chart@reportgen"
 # Longer subjects are cut by mail programs anyway, and one long word must fit a header's line.
 MAX_SUBJECT = 250
 
 
 @dataclass(frozen=True, kw_only=True)
 class Attachment:
-    """A file to attach, under the name that the reader sees."""
+    """A file or a picture, under the name that the reader sees."""
 
     name: str
     media_type: str
     content: bytes
 
 
+def content_id(name: str) -> str:
+    """What follows `cid:` where the HTML shows the picture of this name."""
+    return f"{name.partition('.')[0]}@reportgen"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Letter:
-    """What a mail says. The HTML shows `chart` as `cid:` plus `CHART_ID`."""
+    """What a mail says. The `pictures` show within the HTML."""
 
     subject: str
     text: str
     html: str | None = None
-    chart: bytes | None = None
+    pictures: tuple[Attachment, ...] = ()
     attachments: tuple[Attachment, ...] = ()
 
 
@@ -99,19 +102,20 @@ def _body(letter: Letter) -> MIMEBase:
     body: MIMEBase = MIMEText(letter.text, "plain", "utf-8")
     if letter.html:
         page: MIMEBase = MIMEText(letter.html, "html", "utf-8")
-        if letter.chart:
-            chart = MIMEImage(letter.chart, "png")
-            chart["Content-ID"] = f"<{CHART_ID}>"
-            chart.add_header("Content-Disposition", "inline", filename="chart.png")
-            page = MIMEMultipart("related", _subparts=[page, chart], type="text/html")
+        if letter.pictures:
+            pictures = (_part(picture, "inline") for picture in letter.pictures)
+            page = MIMEMultipart("related", _subparts=[page, *pictures], type="text/html")
         body = MIMEMultipart("alternative", _subparts=[body, page])
     if letter.attachments:
-        body = MIMEMultipart("mixed", _subparts=[body, *map(_attached, letter.attachments)])
+        files = (_part(attachment, "attachment") for attachment in letter.attachments)
+        body = MIMEMultipart("mixed", _subparts=[body, *files])
     return body
 
 
-def _attached(attachment: Attachment) -> MIMEBase:
+def _part(attachment: Attachment, disposition: str) -> MIMEBase:
     part = MIMEApplication(attachment.content)
     part.replace_header("Content-Type", attachment.media_type)
-    part.add_header("Content-Disposition", "attachment", filename=attachment.name)
+    part.add_header("Content-Disposition", disposition, filename=attachment.name)
+    if disposition == "inline":
+        part["Content-ID"] = f"<{content_id(attachment.name)}>"
     return part

@@ -6,8 +6,11 @@ from base64 import b64encode
 import msgspec
 import pytest
 from mailserver import PASSWORD, USER, Received
+from PIL import Image
 from studies import OWNER, altered, latest, write_study
 
+from reportgen import load_study
+from reportgen.branding import presentation_of
 from reportgen.errors import InputError
 
 BOB, NORTH, SOUTH = "bob@example.com", "north@example.com", "south@example.com"
@@ -187,3 +190,14 @@ def test_the_body_fits_a_phone(desk, production, split_production, server, tmp_p
             # Gmail clips a body at about 102 kB.
             assert len(mail.html.encode()) < 50_000
         browser.close()
+
+
+def test_the_logo_is_in_the_mail(desk, server, tmp_path):
+    Image.new("RGB", (30, 10)).save(tmp_path / "logo.png")
+    study = write_study(tmp_path, server, report={"logo": "logo.png"})
+    desk.production = altered(desk.production, presentation=presentation_of(load_study(study)))
+    assert desk("run", study, "--send") == 0
+    (mail,) = server.inbox
+    (logo,) = (part for part in mail.message.walk() if part.get_filename() == "logo.png")
+    assert logo.get_content() == (tmp_path / "logo.png").read_bytes()
+    assert f'src="cid:{logo["Content-ID"].strip("<>")}"' in mail.html
