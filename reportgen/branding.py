@@ -22,7 +22,8 @@ def title_of(study: Study) -> str:
         return "Price report"
     # Two or three letters with no vowel are an abbreviation, as in "dc_rentals".
     words = re.sub(r"\b[b-df-hj-np-tv-z]{2,3}\b", lambda found: found[0].upper(), words)
-    words = words[0].upper() + words[1:]
+    # In title case, since a file's name does not say which of its words are proper names.
+    words = re.sub(r"(?:^|(?<= )(?!(?:and|by|for|in|of|to)\b))\w", lambda c: c[0].upper(), words)
     return words if re.search(r"(?i)price|report", words) else f"{words}: price report"
 
 

@@ -17,7 +17,7 @@ from reportgen.analysis.importance import permutation_importance
 from reportgen.analysis.intervals import measure_coverage, measure_under_pricing
 from reportgen.analysis.model_study import REPEATS
 from reportgen.analysis.neighbours import single_features
-from reportgen.analysis.ratios import audit_estimates, ratio_study
+from reportgen.analysis.ratios import audit_estimates, check_ratio_limits, study_test_rows
 from reportgen.analysis.relationships import relate
 from reportgen.analysis.rows import matrix_of, rows_of
 from reportgen.analysis.steadiness import measure_steadiness
@@ -68,7 +68,7 @@ def analyse(
         test, predicted, selection = fits.test, fits.predicted, fits.model.selection
         cost = settings.underpricing_cost
         under_pricing = measure_under_pricing(fits.ranges, test, predicted, cost)
-        ratios = ratio_study(test.y, predicted, homes=homes)
+        ratios = study_test_rows(test, predicted, homes=homes)
 
     clients: tuple[Client, ...] = ()
     summary = estimates = None
@@ -95,6 +95,7 @@ def analyse(
         model_checks.check_under_pricing(test, predicted),
         model_checks.check_large_rare_errors(best, misses),
         model_checks.check_weak_segment(fits.weak_segments, fits.new_areas),
+        check_ratio_limits(ratios),
         data_checks.check_repeated_rows(data),
         model_checks.check_overfit(fits.tree, selection.recommended),
     )
@@ -123,6 +124,7 @@ def analyse(
         forward=fits.forward,
         new_areas=fits.new_areas,
         weak_segments=fits.weak_segments or (),
+        growth=fits.growth,
         tree=fits.tree,
         shown_features=shown_features(importance),
         client_count=len(clients),

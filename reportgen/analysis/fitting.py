@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analysis import metrics, model_study, splits, steadiness, stress
+from reportgen.analysis import growth, metrics, model_study, splits, steadiness, stress
 from reportgen.analysis.clients import Quotes
 from reportgen.analysis.effort import Effort
 from reportgen.analysis.intervals import Ranges, conformal_rank
@@ -17,7 +17,7 @@ from reportgen.analysis.rows import Floats, Index, Matrix, Rows
 from reportgen.analysis.selection import Attempt, log_price_helps, start_selection
 from reportgen.analysis.tree_study import TreeStudy
 from reportgen.errors import InputError
-from reportgen.results.models import Headline, Recipe, Segment, StressTest
+from reportgen.results.models import Growth, Headline, Recipe, Segment, StressTest
 from reportgen.results.tree import Tree
 from reportgen.study.report import Analysis
 from reportgen.tables.table import Table
@@ -32,6 +32,7 @@ class Fits:
     model: model_study.Recommended
     exam: Attempt
     headline: Headline
+    growth: Growth
     ranges: Ranges
     tree: Tree
     probes: Floats
@@ -86,6 +87,7 @@ def fit_all(
     dates = np.full(len(rows), np.nan) if table.dates is None else table.dates[chosen]
     forward = pool.submit(stress.forward_test, rows, table, dates, usual, refit)
     areas = pool.submit(stress.area_test, rows, table, usual, refit)
+    from_halves = pool.map(refit, growth.halves(rows, split, seed=seed))
     calibrated = pool.submit(Ranges, rows.take(usual.index), usual.prices, level=settings.interval)
     if len(np.unique(test.groups)) < model_study.LOTTERY_ROWS:
         folds = list(model_study.repeated_folds(rows, model, watched, seed=seed, pool=pool))
@@ -109,6 +111,7 @@ def fit_all(
         model=model,
         exam=exam,
         headline=headline,
+        growth=growth.measure_growth(test, exam.prices[selection.recommended], list(from_halves)),
         ranges=ranges,
         tree=tree,
         probes=probes.y,

@@ -34,7 +34,11 @@ def permutation_importance(
     def shuffle(columns: tuple[int, ...]) -> Importance:
         x = rows.x.copy(order="F")
         x[:, columns] = donors[:, columns]
-        rises = np.abs(price(x) - rows.y) - usual
+        # A row that was dealt its own value again, as most are for a rare flag, keeps its price.
+        moved = np.flatnonzero((x[:, columns] != rows.x[:, columns]).any(axis=1))
+        rises = np.zeros(count)
+        if moved.size:
+            rises[moved] = np.abs(price(pick(x, moved)) - rows.y[moved]) - usual[moved]
         return Importance(
             features=tuple(layout.names[column] for column in columns),
             rise=float(rises.mean()),

@@ -13,6 +13,8 @@ from reportgen.results.models import Headline, Metrics, Span
 # exactly 10% inside, whichever way floating point rounds it.
 CLOSE = 0.10 + 1e-12
 RESAMPLES = 500
+# For figures that need more than a sum from each resample.
+SLOW_RESAMPLES = 200
 # Past this many rows the bootstrap draws this many, and its interval is narrowed to match.
 RESAMPLED_ROWS = 2000
 
@@ -50,7 +52,9 @@ class Bootstrap:
     """Paired resamples of held-out rows. A row and its copies, or its repeats, are one draw."""
 
     def __init__(self, groups: Index) -> None:
-        _, self._members, self._sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        _, self._first, self._members, self._sizes = np.unique(
+            groups, return_index=True, return_inverse=True, return_counts=True
+        )
         self.distinct = len(self._sizes)
         drawn = min(self.distinct, RESAMPLED_ROWS)
         self._draws = np.random.default_rng(0).integers(self.distinct, size=(RESAMPLES, drawn))
@@ -66,6 +70,16 @@ class Bootstrap:
         """The 95% interval of the mean of `values`."""
         return _span(convert(self.means(values)))
 
+    def gain_span(self, misses: Floats, former: Floats) -> Span:
+        """The 95% interval of `gain`."""
+        return _span(1 - self.means(misses) / np.maximum(self.means(former), _floor(misses)))
+
+    def spans(self, figures: Callable[[Index], Floats]) -> list[Span]:
+        """The 95% interval of each figure that is computed from a set of rows' positions."""
+        resampled = figures(self._first[self._draws[:SLOW_RESAMPLES]])
+        centre = figures(np.arange(len(self._members)))[:, None]
+        return [_span(figure) for figure in centre + (resampled - centre) * self._narrowing]
+
     def median_span(self, values: Floats) -> Span:
         """The 95% interval of the median, from how the share of values below it varies."""
         below = (values <= np.median(values)).astype(float)
@@ -77,6 +91,16 @@ class Bootstrap:
 def _span(resampled: Floats) -> Span:
     low, high = np.quantile(resampled, [0.025, 0.975]).tolist()
     return Span(low=low, high=high)
+
+
+def gain(misses: Floats, former: Floats) -> float:
+    """The share of the former average miss that is saved."""
+    return float(1 - misses.mean() / max(former.mean(), _floor(misses)))
+
+
+def _floor(misses: Floats) -> float:
+    """Keeps a gain finite where the former estimates happen to be exact."""
+    return float(1e-3 * misses.mean() + 1e-12)
 
 
 def standing(extra_error: Span) -> Literal["tie", "better", "worse"]:
@@ -97,9 +121,6 @@ def headline(
     misses, baseline_misses = np.abs(predicted - actual), np.abs(baseline - actual)
     shares = percentage_errors(actual, predicted)
     close = (shares <= CLOSE).astype(float)
-    # Keeps the gain finite where the median happens to be every held-out price.
-    floor = 1e-3 * misses.mean() + 1e-12
-    gains = 1 - bootstrap.means(misses) / np.maximum(bootstrap.means(baseline_misses), floor)
     return Headline(
         basis=basis,
         rows=bootstrap.distinct if basis == "cross_validation" else len(actual),
@@ -107,9 +128,9 @@ def headline(
         mdape=float(np.median(shares)),
         within_10=float(close.mean()),
         baseline_mae=float(baseline_misses.mean()),
-        gain=float(1 - misses.mean() / max(baseline_misses.mean(), floor)),
+        gain=gain(misses, baseline_misses),
         mae_span=bootstrap.span(misses),
         mdape_span=bootstrap.median_span(shares),
         within_10_span=bootstrap.span(close),
-        gain_span=_span(gains),
+        gain_span=bootstrap.gain_span(misses, baseline_misses),
     )

@@ -5,9 +5,6 @@ from collections.abc import Sequence
 from reportgen.results.checks import Check, Severity, Verdict
 from reportgen.results.models import Headline
 
-# The usual bar for an automated valuation: half of the prices within a tenth.
-USABLE_ERROR = 0.10
-
 _URGENCY = {"serious": 0, "warning": 1, "note": 2}
 
 
@@ -49,4 +46,4 @@ def verdict(headline: Headline, checks: Sequence[Check]) -> Verdict:
     serious = {check.code for check in checks if check.severity == "serious"}
     if "weak_model" in serious:
         return "avoid"
-    return "use" if headline.mdape <= USABLE_ERROR and not serious else "screen"
+    return "use" if headline.mdape <= headline.mdape_limit and not serious else "screen"

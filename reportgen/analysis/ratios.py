@@ -1,10 +1,12 @@
 """The assessors' ratio study, of our prices and of the user's own estimates."""
 
 import numpy as np
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from reportgen.analysis.metrics import Bootstrap, scored, standing
-from reportgen.analysis.rows import Floats, Index
+from reportgen.analysis.outcomes import judged, skipped
+from reportgen.analysis.rows import Floats, Index, Rows
+from reportgen.results.checks import Check
 from reportgen.results.models import Estimates, Ratios
 
 # The IAAO Standard on Ratio Studies, for homes.
@@ -16,26 +18,55 @@ HOME_RANGES = {
 }
 
 
+def _figures(actual: Floats, estimates: Floats) -> Floats:
+    """The figures of `HOME_RANGES` along the last axis. Without any spread in value, PRB is 0."""
+    ratios = estimates / actual
+    median = np.median(ratios, axis=-1, keepdims=True)
+    relative = ratios / median - 1
+    value = np.log2((estimates / median + actual) / 2)
+    value -= value.mean(axis=-1, keepdims=True)
+    return np.array(
+        [
+            median[..., 0],
+            100 * np.abs(relative).mean(axis=-1),
+            ratios.mean(axis=-1) * actual.sum(axis=-1) / estimates.sum(axis=-1),
+            (value * relative).sum(axis=-1) / np.maximum((value**2).sum(axis=-1), 1e-12),
+        ]
+    )
+
+
 def ratio_study(actual: Floats, estimates: Floats, *, homes: bool) -> Ratios:
     """Level, uniformity, and whether cheap and dear items are treated alike."""
-    ratios = estimates / actual
-    median = float(np.median(ratios))
-    value = np.log2((estimates / median + actual) / 2)
-    value -= value.mean()
-    figures = {
-        "median_ratio": median,
-        "cod": float(100 * np.abs(ratios - median).mean() / median),
-        "prd": float(ratios.mean() / (estimates.sum() / actual.sum())),
-        "prb": float(value @ (ratios / median) / (value @ value)) if np.ptp(value) else None,
-    }
-    outside = tuple(
-        name
-        for name, (low, high) in HOME_RANGES.items()
-        if (figure := figures[name]) is not None and not low <= figure <= high
-    )
+    figures = dict(zip(HOME_RANGES, _figures(actual, estimates).tolist(), strict=True))
+    outside = tuple(n for n, (low, high) in HOME_RANGES.items() if not low <= figures[n] <= high)
+    if not np.ptp(actual) and not np.ptp(estimates):
+        figures["prb"] = None
     return scored(
         Ratios, actual, estimates, rows=len(actual), outside=outside if homes else None, **figures
     )
+
+
+def study_test_rows(test: Rows, predicted: Floats, *, homes: bool) -> Ratios:
+    """The ratio study of the model, with each figure's uncertainty."""
+    study = ratio_study(test.y, predicted, homes=homes)
+    spans = Bootstrap(test.groups).spans(lambda rows: _figures(test.y[rows], predicted[rows]))
+    if study.outside and study.cod < HOME_RANGES["cod"][0]:
+        # That limit catches valuations copied from the prices, which held-out ones cannot be.
+        study = replace(study, outside=tuple(name for name in study.outside if name != "cod"))
+    return replace(study, spans=dict(zip(HOME_RANGES, spans, strict=True)))
+
+
+def check_ratio_limits(study: Ratios) -> Check:
+    """Flag the figures whose whole interval lies outside what assessors accept for homes."""
+    if study.outside is None:
+        return skipped("ratio_limits", "not_homes")
+    beyond = tuple(
+        name
+        for name in study.outside
+        if study.spans[name].high < HOME_RANGES[name][0]
+        or study.spans[name].low > HOME_RANGES[name][1]
+    )
+    return judged("ratio_limits", bool(beyond), "warning", len(beyond), 0, columns=beyond)
 
 
 def audit_estimates(

@@ -9,7 +9,7 @@ from reportgen.analysis.metrics import percentage_errors
 from reportgen.analysis.rows import Floats, Index, Rows
 from reportgen.analysis.splits import Split
 from reportgen.analysis.statistics import iso_date
-from reportgen.results.models import Segment, StressTest
+from reportgen.results.models import USABLE_ERROR, Segment, StressTest
 from reportgen.tables.table import Table
 
 HELD_SHARE = 0.2
@@ -18,9 +18,8 @@ FEWEST_ROWS = 20
 FEWEST_AREAS = 3
 # Later rows are always a little harder, and unseen areas clearly so.
 FORWARD_RATIO, AREA_RATIO = 1.2, 1.5
-# A segment is weak at this multiple of the others' median error, if that is also over 10%.
+# A segment is weak at this multiple of the others' median error, unless it is still usable.
 WEAK_SEGMENT = 1.75
-NOTABLE_ERROR = 0.10
 
 
 @dataclass(frozen=True)
@@ -160,7 +159,7 @@ def weak_segments(rows: Rows, table: Table, usual: Priced) -> tuple[Segment, ...
             error, others = float(np.median(own)), float(np.median(errors[codes != code]))
             # The median's lower bound at three standard errors, since many segments are tried.
             surely = own[max(0, int(len(own) / 2 - 1.5 * len(own) ** 0.5))]
-            if error > max(NOTABLE_ERROR, WEAK_SEGMENT * others) and surely > 1.4 * others:
+            if error > max(USABLE_ERROR, WEAK_SEGMENT * others) and surely > 1.4 * others:
                 found.append(
                     Segment(
                         column=name,

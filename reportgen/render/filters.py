@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from reportgen.render import formats
 from reportgen.results.data import Feature
+from reportgen.results.models import USABLE_ERROR
 
 
 @pass_context
@@ -84,6 +85,11 @@ def value_of(context: Context, value: float | str | None, name: str, rough: bool
     return formats.clipped(formats.feature_value(value, found))
 
 
+def error_rate(share: float) -> str:
+    """A typical error, with the digits that show on which side of the verdict's limit it lies."""
+    return formats.percent(share, near=USABLE_ERROR)
+
+
 def plural(count: float, one: str, many: str | None = None) -> str:
     """1 row, 2 rows."""
     return f"{formats.fixed(count)} {one if count == 1 else many or one + 's'}"
@@ -129,11 +135,13 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "upper_first": upper_first,
     "listing": listing,
     "percent": formats.percent,
+    "error_rate": error_rate,
     "count": formats.fixed,
     "fixed": formats.fixed,
     "significant": formats.significant,
     "statistic": formats.statistic,
     "decimals": formats.decimals,
+    "is_year": formats.is_year,
     "day": formats.day,
     "clipped": formats.clipped,
 }

@@ -87,6 +87,9 @@ def money(value: float | None, currency: str | None, places: int = 9) -> str:
     if value is None:
         return MISSING
     amount = significant(round(value, places) if abs(value) < 1 else value)
+    if 1 <= abs(value) < 99.95 and value % 1:
+        # Among figures such as 2.84, a rounded 2.00 must not read as a bare 2.
+        amount = fixed(value, _places(float(f"{value:.3g}"), 3))
     if currency and len(amount.partition(".")[2]) == 1:
         amount += "0"
     return in_currency(amount, currency)
@@ -133,6 +136,8 @@ def statistic(value: float | None, feature: Feature, places: int | None = None) 
         return short_day(value)
     if is_year(feature):
         return fixed(value).replace(",", "")
+    if abs(value) >= 1e9:
+        return scientific(value)
     if places is not None:
         return fixed(value, places)
     return fixed(value) if abs(value) >= 10_000 else significant(value, 5 if value % 1 else 6)

@@ -1,8 +1,12 @@
 """How the models fared. Errors are in the target's units, on rows that a model had not seen."""
 
+from math import hypot
 from typing import Literal
 
 from reportgen.results.record import Record
+
+# The usual bar for an automated valuation: half of the prices within a tenth.
+USABLE_ERROR = 0.10
 
 
 class Metrics(Record, frozen=True, kw_only=True):
@@ -66,6 +70,16 @@ class Headline(Record, frozen=True, kw_only=True):
     mdape_span: Span
     within_10_span: Span
     gain_span: Span
+    # The largest `mdape` that the verdict "use" allows.
+    mdape_limit: float = USABLE_ERROR
+
+
+class Growth(Record, frozen=True, kw_only=True):
+    """The recommended model's test MAE from half of the training rows, and the cut from all."""
+
+    half_mae: float
+    gain: float
+    gain_span: Span
 
 
 class Third(Record, frozen=True, kw_only=True):
@@ -123,6 +137,15 @@ class Importance(Record, frozen=True, kw_only=True):
     rise: float
     noise: float
 
+    @property
+    def clear(self) -> bool:
+        """Whether the rise is more than noise."""
+        return self.rise > 2 * self.noise
+
+    def ties_with(self, other: "Importance") -> bool:
+        """Whether the two rises are too close to rank."""
+        return abs(self.rise - other.rise) < 2 * hypot(self.noise, other.noise)
+
 
 class StressTest(Record, frozen=True, kw_only=True):
     """The error on later rows, or in unseen areas, against the usual one.
@@ -162,6 +185,8 @@ class Ratios(Metrics, frozen=True, kw_only=True):
     prd: float
     prb: float | None
     outside: tuple[str, ...] | None = None
+    # Each figure's 95% interval, where the rows are the model's test rows.
+    spans: dict[str, Span] = {}  # noqa: RUF012 (msgspec copies empty defaults)
 
 
 class Estimates(Ratios, frozen=True, kw_only=True):

@@ -8,6 +8,7 @@ from reportgen.results.clients import Client, ClientSummary, Steadiness
 from reportgen.results.data import DataSummary, Source, Target
 from reportgen.results.models import (
     Estimates,
+    Growth,
     Headline,
     Importance,
     Interval,
@@ -105,6 +106,7 @@ class Results(Document, frozen=True, kw_only=True, tag="report"):
     forward: StressTest | None
     new_areas: StressTest | None
     weak_segments: tuple[Segment, ...]
+    growth: Growth | None = None
     tree: Tree
     shown_features: tuple[str, ...]
     client_count: int
@@ -113,6 +115,14 @@ class Results(Document, frozen=True, kw_only=True, tag="report"):
     steadiness: Steadiness
     changes: Changes | None = None
     method: Method
+
+    def model(self, id: str) -> Model:
+        """The model with this id."""
+        return {model.id: model for model in self.models}[id]
+
+    def check(self, code: str) -> Check:
+        """The outcome of the check with this code."""
+        return {check.code: check for check in self.checks}[code]
 
 
 class Market(Record, frozen=True, kw_only=True):

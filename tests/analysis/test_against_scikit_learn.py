@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from invented import homes
+from scipy import stats
 from scipy.stats import spearmanr
 from sklearn import metrics, model_selection
 from sklearn.neighbors import KNeighborsRegressor
@@ -16,6 +17,8 @@ from sklearn.tree import DecisionTreeRegressor
 import reportgen
 from reportgen.analysis import splits
 from reportgen.analysis.neighbours import neighbour_means
+from reportgen.analysis.ratios import study_test_rows
+from reportgen.analysis.rows import Layout, Rows
 
 SEARCH = model_selection.ShuffleSplit(10, test_size=0.2, random_state=0)
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
@@ -155,3 +158,22 @@ def test_repeats_never_straddle_a_split(extra, seed):
         assert sorted([*train, *test]) == list(range(len(groups)))
         assert len(test) > 0
         assert not set(groups[train]) & set(groups[test])
+
+
+def test_ratio_intervals_match_scipys_bootstrap():
+    random = np.random.default_rng(0)
+    actual = random.lognormal(12, 0.5, 5000)
+    predicted = actual**0.9 * 3.3 * random.lognormal(0, 0.1, 5000)
+    test = Rows(np.empty((5000, 0)), actual, np.arange(5000), Layout((), ()))
+
+    def figures(a, p):
+        m = np.median(p / a)
+        slope = stats.linregress(np.log2((p / m + a) / 2), (p / a - m) / m).slope
+        return m, 100 * np.abs(p / a - m).mean() / m, (p / a).mean() * a.sum() / p.sum(), slope
+
+    theirs = stats.bootstrap(
+        (actual, predicted), figures, paired=True, n_resamples=500, method="percentile", rng=0
+    )
+    ours = study_test_rows(test, predicted, homes=False).spans.values()
+    for span, low, high in zip(ours, *theirs.confidence_interval, strict=True):
+        assert (span.low, span.high) == pytest.approx((low, high), abs=0.2 * (high - low))

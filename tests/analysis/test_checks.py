@@ -10,7 +10,7 @@ import reportgen
 
 CODES = {"weak_model", "overfit", "unstable_price", "outside_data", "capped_target", "leak"}
 CODES |= {"large_rare_errors", "under_pricing", "repeated_rows", "few_rows", "stale_data"}
-CODES |= {"time_drift", "weak_segment", "sensitive_feature"}
+CODES |= {"time_drift", "weak_segment", "sensitive_feature", "ratio_limits"}
 
 
 def noisier(frame, rows, spread, seed=1):
@@ -68,14 +68,21 @@ FAULTS = [
     ("large_rare_errors", lambda: with_windfalls(0.04, 4), {}, "A few misses are very large"),
     ("under_pricing", lambda: with_windfalls(0.2, 2), {}, "short of the actual prices"),
     ("leak", with_stamp_duty, {}, "It was left out"),
+    ("leak", lambda: homes().eval("rate = price / area"), {}, "with the help of “area”"),
     ("leak", with_stamp_duty, {"features": ["area", "stamp"]}, "flatter the model"),
     ("repeated_rows", lambda: pd.concat([homes(300)] * 2), {}, "50% of the rows are repeats"),
+    (
+        "ratio_limits",
+        lambda: homes(1500, noise=0.3),
+        {"context": {"homes_for_sale": True}},
+        "That puts the COD, PRD and PRB outside the accepted range",
+    ),
     ("few_rows", lambda: homes(80), {}, "With 80 distinct rows"),
     ("stale_data", homes, {"context": {"collected": 1999}}, "It was collected in 1999"),
     ("stale_data", lambda: dated(homes(), ending_days_ago=1827), {}, "The data is 5 years old"),
     ("time_drift", drifting, {}, "Looking forward, the typical error is"),
     ("weak_segment", with_one_hard_segment, {}, "Where “quality” is Vale"),
-    ("weak_segment", with_unlike_areas, {}, "fails in areas it has not seen"),
+    ("weak_segment", with_unlike_areas, {}, "much worse in areas it has not seen"),
     (
         "sensitive_feature",
         lambda: homes().rename(columns={"age": "PctBlack"}),
@@ -105,7 +112,8 @@ def sound(request):
         black=random.integers(0, 2, 1500),
     )
     middling = frame[frame.area.between(80, 160)].head(4)
-    return reportgen.analyze(frame, clients=middling.drop(columns="price"))
+    clients = middling.drop(columns="price")
+    return reportgen.analyze(frame, clients=clients, context={"homes_for_sale": True})
 
 
 def test_every_check_stays_quiet_on_a_sound_table(sound):

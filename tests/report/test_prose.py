@@ -140,6 +140,8 @@ def test_odd_tables_give_whole_sentences(seed):
         (formats.money(-35.9, "EUR"), "−€35.90"),
         (formats.money(999_700, "CHF"), "CHF 1,000,000"),
         (formats.money(0.04567, None), "0.0457"),
+        (formats.money(2.001, "USD"), "$2.00"),
+        (formats.money(85, "USD"), "$85"),
         (formats.compact(400_000), "400k"),
         (formats.compact(999_900), "1M"),
         (formats.percent(0.085), "8.5%"),
@@ -157,3 +159,39 @@ def test_formats(text, expected):
 def test_rounded_money_stays_within_half_a_percent(value):
     shown = float(formats.money(value, "USD").removeprefix("$").replace(",", ""))
     assert shown == pytest.approx(value, rel=0.005001)
+
+
+def test_more_rows_are_asked_for_only_where_they_help():
+    frame, random = homes(1500, noise=0.01), np.random.default_rng(0)
+    frame["model"] = random.integers(0, 250, 1500)
+    frame["price"] *= random.lognormal(0, 0.4, 250)[frame.model]
+    sparse = reportgen.analyze(frame)
+    assert sparse.growth.gain_span.low > 0.2
+    assert "Would more data help? Probably." in text_of(sparse)
+    assert "More rows: the last doubling" in text_of(sparse)
+    plenty = reportgen.analyze(homes(6000, noise=0.2))
+    assert abs(plenty.growth.gain) < 0.02
+    assert not re.search(r"help\? Probably|More rows", text_of(plenty))
+
+
+def test_a_tilt_that_one_row_makes_is_not_called_unfair():
+    frame = homes(400)
+    tested = reportgen.analyze(frame).misses.actual
+    frame.loc[frame.price == min(tested), "price"] /= 5
+    results = reportgen.analyze(frame)
+    assert results.ratios.prb < -0.05
+    assert "treated alike? Unclear." in text_of(results)
+
+
+@pytest.mark.parametrize(
+    ("file", "column", "title", "items"),
+    [
+        ("king_county.csv", "bedrooms", "King County: price report", "600 properties"),
+        ("sales_in_dc.csv", "Mileage", "Sales in DC: price report", "600 vehicles"),
+        ("export.csv", "rooms", "Export: price report", "600 items"),
+    ],
+)
+def test_a_bare_table_is_named_from_what_it_shows(tmp_path, file, column, title, items):
+    homes().rename(columns={"rooms": column}).to_csv(tmp_path / file, index=False)
+    results = reportgen.analyze(tmp_path / file)
+    assert (results.title, items in text_of(results)) == (title, True)

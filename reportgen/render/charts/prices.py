@@ -70,7 +70,7 @@ def relationship(r: Results, link: Relationship, *, y_title: str) -> Plot:
     bands, colours, money = link.bands, palette(r.presentation.colour), _money(r)
     xs = [band.value for band in bands if not isinstance(band.value, str)]
     if not xs or feature.kind == "flag":
-        names = [formats.clipped(formats.feature_value(b.value, feature), 14) for b in bands]
+        names = [formats.clipped(formats.feature_value(b.value, feature), 17) for b in bands]
         top = max(band.upper for band in bands)
         margins = Margins(left=_room(names), top=4, bottom=16)
         plot = Plot((THIRD, 116), (0, top * 1.05), (0, len(bands)), colours, margins)
@@ -112,7 +112,7 @@ def scatter(r: Results, *, x_title: str, y_title: str, above: str, below: str) -
     marks = ticks(0, min(sizes[-1], 1.3 * sizes[int(0.98 * len(sizes))]), 5)
     top, colours, money = marks[-1], palette(r.presentation.colour), _money(r)
     margins = Margins(left=_room([money(mark) for mark in marks]), right=12)
-    plot = Plot((HALF, 190), (0, top), (0, top), colours, margins)
+    plot = Plot((HALF, 182), (0, top), (0, top), colours, margins)
     plot.y_axis(marks, money, y_title)
     wedge = [(0, 0), (top / 1.1, top), (top, top), (top, 0.9 * top)]
     plot.shapes([wedge], colours.grey, alpha=0.3)
