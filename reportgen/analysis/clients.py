@@ -39,9 +39,7 @@ def describe_clients(
 ) -> tuple[tuple[Client, ...], ClientSummary]:
     """Put the prices together with what a reader needs to judge them."""
     outside = _named(table, pd.DataFrame({n: _outside(table, clients, n) for n in table.kinds}))
-    # Where the table itself often has a gap, the models have learned what a gap means.
-    usually_known = table.features.isna().mean() < 0.05
-    missing = _named(table, clients.features.isna() & usually_known)
+    missing = _named(table, pd.DataFrame(clients.missing))
     # Where the model has no experience, it has no grounds for a narrower range than usual.
     untested = np.array([bool(a or b) for a, b in zip(outside, missing, strict=True)])
     least = np.where(untested, quotes.typical_factor, 1)

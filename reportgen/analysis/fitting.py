@@ -13,9 +13,10 @@ from reportgen.analysis.clients import Quotes
 from reportgen.analysis.effort import Effort
 from reportgen.analysis.intervals import Ranges, conformal_rank
 from reportgen.analysis.models.suite import Entrants, Suite
-from reportgen.analysis.rows import Floats, Index, Matrix, Rows
+from reportgen.analysis.rows import Floats, Index, Matrix, Rows, unseen
 from reportgen.analysis.selection import Attempt, log_price_helps, start_selection
 from reportgen.analysis.tree_study import TreeStudy
+from reportgen.analysis.unknowns import Guesses, price_with_unknowns
 from reportgen.errors import InputError
 from reportgen.results.models import Growth, Headline, Recipe, Segment, StressTest
 from reportgen.results.tree import Tree
@@ -81,7 +82,13 @@ def fit_all(
 
     progress("Testing the best model")
     usual = stress.Priced(split.train[selection.held_out], selection.prices[selection.recommended])
-    final = pool.submit(model.price, model.suite(everything), clients) if len(clients) else None
+    final = None
+    if table.clients:
+        unknown = table.clients.missing | unseen(clients, everything.layout)
+        price = partial(model.price, model.suite(everything))
+        final = pool.submit(
+            price_with_unknowns, clients, unknown, everything, price, level=settings.interval
+        )
     examined = pool.submit(model.examine, rows, split)
     refit = partial(model.refit, rows)
     dates = np.full(len(rows), np.nan) if table.dates is None else table.dates[chosen]
@@ -139,11 +146,19 @@ def _holdout(groups: Index, settings: Analysis) -> splits.Split:
 
 
 def _quotes(
-    x: Matrix, prices: Floats, ranges: Ranges, suite: Suite, settings: Analysis, **fits: Floats
+    x: Matrix, guesses: Guesses, ranges: Ranges, suite: Suite, settings: Analysis, **fits: Floats
 ) -> Quotes:
-    low, high = ranges.bounds(x, prices)
-    cost = settings.underpricing_cost
-    asking = None if cost is None else ranges.asking(x, prices, cost=cost)
+    prices, cost = guesses.price, settings.underpricing_cost
+    reach = np.log(ranges.bounds(x, prices)[1] / prices)
+    # The model's own error and the doubt about unknown values are independent.
+    below, above = np.hypot(reach, guesses.below), np.hypot(reach, guesses.above)
+    low, high = prices / np.exp(below), prices * np.exp(above)
+    asking = None
+    if cost is not None:
+        stretch = np.divide(
+            above if cost > 1 else below, reach, out=np.ones(len(x)), where=reach > 0
+        )
+        asking = prices * (ranges.asking(x, prices, cost=cost) / prices) ** stretch
     return Quotes(
         price=prices,
         low=low,

@@ -56,6 +56,12 @@ def pick(x: Matrix, index: Index) -> Matrix:
     return x.T.take(index, axis=1).T
 
 
+def unseen(x: Matrix, layout: Layout) -> NDArray[np.bool_]:
+    """The cells that hold a category which the table lacks."""
+    codes = [np.nan if levels is None else len(levels) + 1 for levels in layout.levels]
+    return np.asarray(x == np.array(codes))
+
+
 def rows_of(table: Table) -> Rows:
     """Code the table. Nothing here learns from prices, so it may precede the splits."""
     names = tuple(table.kinds)

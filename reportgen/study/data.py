@@ -44,4 +44,5 @@ class Column(Section, frozen=True, kw_only=True):
     """What the user knows about one column."""
 
     label: str | None = None
+    kind: Literal["category", "place"] | None = None
     expect: Literal["up", "down"] | None = None

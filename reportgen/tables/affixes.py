@@ -6,96 +6,15 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from reportgen.tables.names import words
-
-
-def _by_spelling(table: dict[str, str]) -> dict[str, str]:
-    return {spelling: key for key, spellings in table.items() for spelling in spellings.split()}
-
-
-_CODES = (
-    "USD EUR GBP CHF JPY CNY INR CAD AUD NZD SGD HKD TWD KRW BRL MXN ARS CLP COP PEN UYU RUB UAH "
-    "BYN KZT PLN CZK HUF RON BGN RSD HRK SEK NOK DKK ISK TRY ILS AED "
-    "SAR QAR KWD BHD OMR JOD EGP MAD "
-    "TND ZAR NGN KES GHS PKR BDT LKR NPR IDR MYR THB VND PHP AZN GEL AMD UZS IRR"
+from reportgen.tables.vocabulary import (
+    CURRENCIES,
+    PERIODS,
+    SCALES,
+    SHARED_SIGNS,
+    UNIT_SPELLINGS,
+    UNITS,
 )
-CURRENCIES = {code.lower(): code for code in _CODES.split()} | _by_spelling(
-    {"USD": "us$ u$s u$d", "EUR": "€ euro euros евро", "GBP": "£", "CHF": "fr sfr"}
-    | {"JPY": "円 yen", "CNY": "rmb yuan", "INR": "₹", "CAD": "c$ ca$", "AUD": "a$ au$"}
-    | {"NZD": "nz$", "SGD": "s$", "HKD": "hk$", "TWD": "nt$", "KRW": "₩ 원", "BRL": "r$ reais"}
-    | {"MXN": "mx$", "RUB": "₽ руб рублей р", "UAH": "₴ грн", "KZT": "₸ тг", "PLN": "zł zl"}
-    | {"CZK": "kč", "RON": "lei", "BGN": "лв", "TRY": "₺ tl", "ILS": "₪", "NGN": "₦", "ZAR": "r"}
-    | {"IDR": "rp", "MYR": "rm", "THB": "฿ baht บาท", "VND": "₫ đ vnđ", "PHP": "₱", "BDT": "৳"}
-    | {"$": "$ dollars", "¥": "¥", "元": "元", "kr": "kr", "Rs": "rs rupees", "Ft": "ft"}
-)
-# A file whose only unusual character is a pound sign does not reveal its code page, and scraped
-# text has often been decoded wrongly before it was saved.
-CURRENCIES |= _by_spelling({"GBP": "ł ฃ ј â£", "EUR": "â‚¬", "INR": "â‚1"})
-# The currencies that a shared sign may stand for.
-SHARED_SIGNS = {
-    "$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP", "UYU"),
-    "¥": ("JPY", "CNY", "元"),
-    "元": ("CNY", "TWD"),
-    "kr": ("SEK", "NOK", "DKK", "ISK"),
-    "Rs": ("INR", "PKR", "LKR", "NPR"),
-    "Ft": ("HUF",),
-}
-_SCALES = _by_spelling(
-    {
-        "1e3": "k thousand thousands tsd tausend mila тыс тысяч тис tys tis bin ribu rb "
-        "ezer nghìn 千 천",
-        "1e4": "万 萬 만",
-        "1e5": "l lac lacs lakh lakhs",
-        "1e6": "m mm mn mi mio mill mln million millions millionen milioni millones millón milhões "
-        "milhão millió miljoen milj milyon млн миллион миллиона миллионов "
-        "juta jt triệu tr 百万 ล้าน",
-        "1e7": "cr crore crores 千万",
-        "1e8": "亿 億 억",
-        "1e9": "b bn billion mrd mld milliard milliards miliar milyar млрд tỷ arab",
-        # A thousand in Spanish and Portuguese, a million in English and Czech.
-        "1": "mil",
-    }
-)
-# Each unit's quantity, and its size in that quantity's first unit.
-UNITS = {
-    "m²": ("area", 1.0),
-    "ft²": ("area", 0.09290304),
-    "yd²": ("area", 0.83612736),
-    "acres": ("area", 4046.8564224),
-    "ha": ("area", 10_000.0),
-    "km": ("length", 1000.0),
-    "mi": ("length", 1609.344),
-    "m": ("length", 1.0),
-    "ft": ("length", 0.3048),
-    "cm": ("length", 0.01),
-    "mm": ("length", 0.001),
-    "kW": ("power", 1.0),
-    "hp": ("power", 0.745699872),
-    "PS": ("power", 0.73549875),
-    "l": ("volume", 1.0),
-    "cc": ("volume", 0.001),
-    "kg": ("mass", 1.0),
-    "lb": ("mass", 0.45359237),
-    "years": ("time", 12.0),
-    "months": ("time", 1.0),
-}
-_UNIT_SPELLINGS = {unit.lower(): unit for unit in UNITS} | _by_spelling(
-    {"m²": "sqm sqmt sqmeter sqmeters squaremeters squaremetres qm mq kvm м² квм 平米 平方米 平"}
-    | {"ft²": "sqft sft sf sqfeet squarefeet", "yd²": "sqyd sqyds sqyrd sqyard sqyards"}
-    | {"acres": "acre ac", "ha": "hectare hectares", "km": "kms kilometers kilometres км 公里"}
-    | {"mi": "mile miles", "m": "м meters metres", "ft": "feet", "hp": "bhp", "PS": "cv ch лс"}
-    | {"l": "л litre litres liter liters", "cc": "ccm cm³", "lb": "lbs", "kg": "кг"}
-    | {"years": "year yr yrs", "months": "month"}
-)
-_PERIODS = {
-    "m²": r"m²|м²|sq\.? ?m|\bqm|psm|平",
-    "ft²": r"ft²|sq\.? ?f|psf|\bsf\b",
-    "week": r"week|\bwk\b|\bp[./]?w\b|/ ?w\b|woche|semaine|semana|周",
-    "month": r"month|\bmo\b|\bmth\b|\bp[./]?c?m\b|/ ?m\b|"
-    r"monat|mtl|mois|\bm[eê]s[e]?\b|maand|mnd|мес|月",
-    "year": r"year|\byr\b|annu|\bp[./]?a\b|jahr|\ban\b|\bañ?o\b|год|年",
-    "day": r"night|\bda(y|ily)\b|nacht|\btag\b|nuit|jour|noche|noite|\bd[ií]a\b|сут|天|晚",
-    "from": r"\+$|\b(from|starting|onwards|ab|desde|partir|vanaf|от|od)\b|起",
-}
+
 # The letters of the scripts that put spaces between words.
 _LETTER = "[a-z²³à-ɏа-ӿḀ-ỿ]"
 
@@ -115,7 +34,7 @@ def _one_of(spellings: dict[str, str]) -> str:
 
 @lru_cache(maxsize=1)
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    return re.compile(_one_of(_SCALES)), re.compile(_one_of(CURRENCIES))
+    return re.compile(_one_of(SCALES)), re.compile(_one_of(CURRENCIES))
 
 
 _BOUND = re.compile(r"[<>≤≥]|\b(under|below|up to|less|more|bis|unter|до|hasta)\b|以[上下]")
@@ -146,7 +65,7 @@ def currency_in(text: str) -> str | None:
 
 def scale_of(word: str) -> float:
     """What a known scale word multiplies by."""
-    return float(_SCALES[word.casefold()])
+    return float(SCALES[word.casefold()])
 
 
 def has_scale(text: str) -> bool:
@@ -162,8 +81,8 @@ def read_affix(before: str, after: str, *, money: bool) -> Affix:
     scales, currencies = _patterns()
     before, after = before.casefold(), after.casefold()
     after = re.sub(r"(?<=[mмtd])\^?([23])\b", lambda m: "²³"[int(m[1]) - 2], after)
-    # The second figure of "110 kW (150 PS)" is no part of the first.
-    after = re.sub(r"(?<=[^\s(])\s*\([^()]*\d[^()]*\)$", "", after)
+    # The second figure of "110 kW (150 PS)" or "2012 (62 reg)" is no part of the first.
+    after = re.sub(r"(?:(?<=[^\s(])\s*|^\s+)\([^()]*\d[^()]*\)$", "", after)
     # Nor is a further clause part of the price, as in "900 € a month, deposit 1800 €".
     if (clause := re.search(r"[,;\n]\s+(?!(to|or|bis|до)\b)[^\W\d]{3}.*\d", after)) and currency_in(
         f"{before} {after[: clause.start()]}"
@@ -205,7 +124,7 @@ def read_affix(before: str, after: str, *, money: bool) -> Affix:
     if _is_code(before) or "+" in after:
         return Affix(math.nan)
     unit = re.sub(r"[\s.,()*]+", "", after).strip("-")
-    unit = _UNIT_SPELLINGS.get(unit, after.strip(" .,()*-") if unit else "")
+    unit = UNIT_SPELLINGS.get(unit, after.strip(" .,()*-") if unit else "")
     return Affix(factor * (1000 if mil else 1), None, unit or None, _letters(before))
 
 
@@ -213,7 +132,7 @@ def _money(before: str, after: str, factor: float) -> Affix:
     text = f"{before} {after}".strip()
     if "%" in text or _is_code(before):
         return Affix(math.nan)
-    periods = [period for period, pattern in _PERIODS.items() if re.search(pattern, text)]
+    periods = [period for period, pattern in PERIODS.items() if re.search(pattern, text)]
     if not periods and (other := re.search(r"(?:^/|\bper |\bpro )\s*(\w+)", after)):
         periods = [other[1]]
     return (
@@ -235,7 +154,7 @@ def unit_in_name(name: str) -> str | None:
     found = re.search(
         r"\b(sq ?(?:ft|m|feet)|square ?feet|sf|qm|m2|м2|km|miles|acres|kw)\b", words(name)
     )
-    return _UNIT_SPELLINGS[found[1].replace(" ", "").replace("2", "²")] if found else None
+    return UNIT_SPELLINGS[found[1].replace(" ", "").replace("2", "²")] if found else None
 
 
 def conversion(unit: str | None, to: str | None) -> float | None:

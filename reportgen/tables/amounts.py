@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.tables.affixes import (
-    SHARED_SIGNS,
-    UNITS,
     Affix,
     conversion,
     read_affix,
@@ -15,6 +13,7 @@ from reportgen.tables.affixes import (
 )
 from reportgen.tables.cells import Floats, Mask
 from reportgen.tables.numerals import Mark, Numerals
+from reportgen.tables.vocabulary import SHARED_SIGNS, UNITS
 
 # Trees work in float32, and sums of values up to this size still fit in one.
 MAX_MAGNITUDE = 1e30

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.spelling import label_key
 from reportgen.tables.cells import BLANK, MISSING, Cells, Floats, Indices
 from reportgen.tables.names import tidy
+from reportgen.tables.postcodes import district
 
 _YES = "yes y true t ja j wahr oui vrai si sí sì sim verdadero tak evet да истина 是 有 あり ✓ ✔"
 _NO = "no n false f nein falsch nee nej non faux não nao falso nie hayır нет ложь 否 无 無 なし ✗"
@@ -37,15 +39,21 @@ def holds_answers(cells: Cells) -> bool:
 
 
 def read_labels(
-    cells: Cells, *, postcode: bool = False, known: Sequence[str] = ()
+    cells: Cells, *, postcode: bool = False, known: Sequence[str] = (), cut: int = 0
 ) -> tuple[Indices, NDArray[np.object_]]:
     """Each distinct cell's position among the sorted labels, -1 for none, and those labels.
 
     Cells that differ only in case or spacing take the `known` spelling, or else the commonest.
+    A postcode becomes its district if `cut` says so, or if only the district is known.
     """
     texts = [_label(text, postcode) for text in cells.text.to_pylist()]
-    keys = [_key(text, postcode) for text in texts]
     spelling = {_key(label, postcode): label for label in known}
+    if postcode and (cut or known):
+        for index, text in enumerate(texts):
+            wider = district(text, cut)
+            if _key(text, True) not in spelling and (cut or _key(wider, True) in spelling):
+                texts[index] = wider
+    keys = [_key(text, postcode) for text in texts]
     blank = cells.matching(MISSING if postcode else BLANK)
     for index in np.argsort(-cells.counts, kind="stable").tolist():
         spelling.setdefault(keys[index], texts[index])
@@ -68,8 +76,6 @@ def _label(text: str, postcode: bool) -> str:
 
 def _key(label: str, postcode: bool) -> str:
     if postcode:
-        label = label.replace(" ", "").replace("-", "").casefold()
-    if label.isdecimal():
-        return label.lstrip("0") or "0"
-    # In short codes, "a" and "A" may well be two things.
-    return label.casefold() if len(label) > 1 else label
+        # A spreadsheet drops the zeros in front.
+        return label.replace(" ", "").replace("-", "").casefold().lstrip("0")
+    return label_key(label)

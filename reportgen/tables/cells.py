@@ -104,6 +104,17 @@ class Cells:
 
 
 @dataclass(frozen=True)
+class Signed:
+    """A workbook's number with the currency or percent sign that its format shows."""
+
+    number: float
+    sign: str
+
+    def __str__(self) -> str:
+        return f"{as_text(self.number)} {self.sign}"
+
+
+@dataclass(frozen=True)
 class Grid:
     """Every column of a table, with the rows that could not be lined up with the header."""
 
@@ -219,6 +230,8 @@ def as_text(value: object) -> str:
 
 
 def _stored_number(value: object) -> float:
+    if isinstance(value, Signed):
+        return value.number
     if isinstance(value, bool) or not isinstance(value, int | float | Decimal | np.number):
         return np.nan
     return float(str(value))

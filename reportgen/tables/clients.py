@@ -10,15 +10,20 @@ from reportgen.study.data import Data
 from reportgen.tables import headings
 from reportgen.tables.amounts import feature_mark, read_amounts
 from reportgen.tables.categories import read_answers, read_labels
-from reportgen.tables.cells import MISSING, Cells, Floats, Grid, Indices
-from reportgen.tables.columns import Column
+from reportgen.tables.cells import MISSING, Cells, Floats, Grid, Indices, Mask
+from reportgen.tables.columns import Column, blank_cells
 from reportgen.tables.conventions import Conventions, find_conventions
+from reportgen.tables.counts import with_counts_as_numbers
 from reportgen.tables.dates import dates_from_numbers, read_dates
 from reportgen.tables.names import listed, match_columns, quoted, tidy
 from reportgen.tables.numerals import read_numerals
 from reportgen.tables.records import fill_counts, ragged_error
 from reportgen.tables.survey import Survey
 from reportgen.tables.table import Clients, Table
+
+# Where the table has more blanks than this, the models have learned what a blank means.
+USUAL_BLANKS = 0.05
+LABELS = ("name", "client", "client name")
 
 
 @dataclass(frozen=True)
@@ -37,10 +42,13 @@ def type_clients(grid: Grid, survey: Survey, data: Data) -> ClientRows:
     source = grid.source.name
     if grid.ragged:
         raise ragged_error(grid)
-    filled = fill_counts(grid.columns) > 0 if grid.columns else np.zeros(0, bool)
+    filled = _client_rows(grid) if grid.columns else np.zeros(0, bool)
     if not filled.any():
         raise InputError(f"{source} has no rows to price.")
     given = {cells.name: cells.take(filled) for cells in grid.columns}
+    for like in survey.features:
+        for name in match_columns(like.name, grid.names) if not like.labelled else ():
+            given[name] = with_counts_as_numbers(given[name])
     conventions = find_conventions(list(given.values()), data)
     header = list(given)
 
@@ -52,7 +60,7 @@ def type_clients(grid: Grid, survey: Survey, data: Data) -> ClientRows:
             )
         return given[found[0]] if found else None
 
-    labels = find("name")
+    labels = next(filter(None, map(find, LABELS)), None)
     texts = (
         labels.spread(np.array(labels.text.to_pylist(), object), "")
         if labels
@@ -70,6 +78,17 @@ def type_clients(grid: Grid, survey: Survey, data: Data) -> ClientRows:
         [name for name in header if not match_columns(name, survey.names)],
         markets,
     )
+
+
+def _client_rows(grid: Grid) -> Mask:
+    """The rows with any cell, but for the sentences that stand alone below the last client."""
+    fills = fill_counts(grid.columns)
+    rows = fills > 0
+    if (fills > 1).any():
+        below = np.arange(len(fills)) > np.flatnonzero(fills > 1)[-1]
+        for cells in grid.columns if (below & rows).any() else ():
+            rows &= ~(below & cells.spread(cells.matching(r"^\D\S*(\s+\S+){3}"), False))
+    return rows
 
 
 def with_clients(table: Table, clients: ClientRows, rows: Indices, survey: Survey) -> Table:
@@ -106,12 +125,23 @@ def with_clients(table: Table, clients: ClientRows, rows: Indices, survey: Surve
                 values.astype(float) if numeric else values.astype("str").astype("category")
             )
     names = tuple(clients.names[row] for row in rows.tolist())
-    return replace(table, clients=Clients(names=names, features=frame, undated=int(undated.sum())))
+    missing = np.zeros(frame.shape, bool)
+    for like in survey.features:
+        if like.name in features and like.name in clients.columns:
+            blank = clients.columns[like.name].unknown(rows) & frame[like.name].isna().to_numpy()
+            if blank.any() and like.unknown().mean() < USUAL_BLANKS:
+                missing[:, list(features).index(like.name)] = blank
+    return replace(
+        table,
+        clients=Clients(names=names, features=frame, missing=missing, undated=int(undated.sum())),
+    )
 
 
 def _as_labels(cells: Cells, like: Column) -> Column:
     postcode = headings.POSTCODE.within(like.name)
-    positions, labels = read_labels(cells, postcode=postcode, known=like.labels.tolist())
+    positions, labels = read_labels(
+        cells, postcode=postcode, known=like.labels.tolist(), cut=like.cut
+    )
     return replace(
         like, codes=cells.codes, lookup=np.append(positions, np.int32(-1)), labels=labels
     )
@@ -122,6 +152,7 @@ def _as_typed(
 ) -> Column:
     if like.labelled:
         return _as_labels(cells, like)
+    advice = "Correct the cell"
     if like.kind == "date":
         values, wanted = _days(cells, like, conventions, source), "a date"
     elif like.kind == "flag" or like.measure is None:
@@ -131,20 +162,19 @@ def _as_typed(
             values = np.where(np.isnan(values), _amounts(cells, like, conventions), values)
     else:
         values = _amounts(cells, like, conventions)
-        wanted = (
-            f"one number in {like.measure.unit}"
-            if like.measure.unit
-            else "one number like the table's"
-        )
+        unit = like.measure.unit
+        wanted = f"clearly one number in {unit}" if unit else "one plain number, as in the table"
+        advice = "Write it with its unit" if unit else advice
     unread = np.isnan(values) & ~cells.matching(MISSING)
     for index in np.flatnonzero(unread).tolist():
         if (text := str(cells.text[index])).casefold() not in like.gap_words:
             row = int((cells.codes == index).argmax())
             raise InputError(
                 f'{source}: {quoted(text)} under "{cells.name}", for {names[row]}, '
-                f"is not {wanted}. Correct the cell or empty it."
+                f"is not {wanted}. {advice} or leave it empty."
             )
-    return replace(like, codes=cells.codes, lookup=np.append(values, like.lookup[-1]))
+    lookup = np.append(values, like.lookup[-1])
+    return replace(like, codes=cells.codes, lookup=lookup, blank=blank_cells(cells, values))
 
 
 def _amounts(cells: Cells, like: Column, conventions: Conventions) -> Floats:

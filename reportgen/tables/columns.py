@@ -11,10 +11,11 @@ from reportgen.results.data import Kind
 from reportgen.tables import headings
 from reportgen.tables.amounts import Measure, feature_mark, find_measure, read_amounts
 from reportgen.tables.categories import holds_answers, read_answers, read_labels
-from reportgen.tables.cells import MISSING, Cells, Floats, Indices
+from reportgen.tables.cells import MISSING, Cells, Floats, Indices, Mask
 from reportgen.tables.conventions import Conventions
 from reportgen.tables.dates import MIN_DATES, Order, dates_from_numbers
 from reportgen.tables.numerals import Mark, Numerals
+from reportgen.tables.postcodes import digits_to_cut
 
 # Up to this many distinct values, a column loses nothing by being a category.
 FEW_VALUES = 30
@@ -40,6 +41,10 @@ class Column:
     order: Order | None = None
     # The words that stood where a number or a date was missing.
     gap_words: frozenset[str] = frozenset()
+    # By code: whether the cell says that nothing is known, unlike "Ground" among floors.
+    blank: Mask | None = None
+    # The last digits of a postcode that were cut off.
+    cut: int = 0
 
     @property
     def labelled(self) -> bool:
@@ -49,6 +54,12 @@ class Column:
     def numbers(self, rows: Indices | slice = slice(None)) -> Floats:
         """These rows as numbers, with NaN for a gap."""
         return np.asarray(self.lookup[self.codes[rows]], np.float64)
+
+    def unknown(self, rows: Indices | slice = slice(None)) -> Mask:
+        """Which of these rows give no value."""
+        values = self.numbers(rows)
+        gaps = values < 0 if self.labelled else np.isnan(values)
+        return gaps if self.blank is None else gaps & self.blank[self.codes[rows]]
 
     def categories(self, rows: Indices | slice = slice(None)) -> "pd.Categorical[Any]":
         """These rows as a categorical with none but their own labels."""
@@ -108,16 +119,39 @@ def _number_column(numerals: Numerals, conventions: Conventions) -> Column | Non
             kind, values = "date", days
     if kind == "numeric" and not measure.unit and np.isin(values[known], (0, 1)).all():
         kind = "flag"
-    lookup, gaps = np.append(values, np.nan), _gap_words(cells, values)
-    return Column(name, kind, cells.codes, lookup, measure=measure, mark=mark, gap_words=gaps)
+    return Column(
+        name,
+        kind,
+        cells.codes,
+        np.append(values, np.nan),
+        measure=measure,
+        mark=mark,
+        gap_words=_gap_words(cells, values),
+        blank=blank_cells(cells, values),
+    )
 
 
-def label_column(cells: Cells) -> Column:
-    """The column as categories, or as places if its name says so."""
-    name = cells.name
-    positions, labels = read_labels(cells, postcode=headings.POSTCODE.within(name))
-    kind: Kind = "place" if is_place(name) else "category"
-    return Column(name, kind, cells.codes, np.append(positions, np.int32(-1)), labels)
+def blank_cells(cells: Cells, values: Floats) -> Mask | None:
+    """`Column.blank` for a column of numbers, if it has any cell that is no number."""
+    if np.isfinite(values).all():
+        return None
+    return np.append(cells.matching(MISSING) | cells.matching(r"\p{Nd}"), True)
+
+
+def label_column(cells: Cells, *, kind: Kind | None = None, exact: bool = False) -> Column:
+    """The column as categories, or as places if its name says so.
+
+    Unless `exact`, postcodes that few rows share give way to their districts.
+    """
+    name, cut = cells.name, 0
+    postcode = headings.POSTCODE.within(name)
+    positions, labels = read_labels(cells, postcode=postcode)
+    if postcode and not exact and len(labels):
+        rows = np.bincount(positions + 1, cells.counts)[1:].astype(np.intp)
+        if cut := digits_to_cut(labels.tolist(), rows):
+            positions, labels = read_labels(cells, postcode=True, cut=cut)
+    kind = kind or ("place" if is_place(name) else "category")
+    return Column(name, kind, cells.codes, np.append(positions, np.int32(-1)), labels, cut=cut)
 
 
 def is_place(name: str) -> bool:

@@ -34,11 +34,17 @@ def read_frame(frame: pd.DataFrame, name: str) -> Grid:
             array = pa.array(values, from_pandas=True)
         except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
             array = None
-        if array is None or isinstance(array.type, pa.BaseExtensionType):
+        if array is None or _is_pandas_own(array.type):
             columns.append(from_objects(label, values.tolist()))
         else:
             columns.append(from_arrow(label, array))
     return Grid(Source(name=name, sha256=fingerprint(columns)), columns)
+
+
+def _is_pandas_own(kind: pa.DataType) -> bool:
+    """Whether these are intervals, periods or the like, or categories of them."""
+    inner = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return isinstance(inner, pa.BaseExtensionType)
 
 
 def read_parquet(raw: bytes, source: Source) -> Grid:

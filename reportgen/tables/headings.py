@@ -164,5 +164,10 @@ EVENT = Heading(
     r"(?:sold|listed|posted|published|created|closed|updated|verkauft)(?:_(?:at|on|am))?"
 )
 UNIT_PRICE = Heading(r"(?:week|month|night|dai)ly_price ppsf ppsqft ppsm psf psm 单价 單價 単価")
+ROOMS = Heading(
+    r"(?:bed|bath)?rooms? beds? baths? \w*zimmer pieces chambres habitaciones dormitorios quartos "
+    r"locali \w*kamers комнат\w*"
+)
+FLOOR = Heading(r"floor storey etage geschoss stockwerk planta piano pietro verdieping этаж")
 SORT = Heading("type class category style")
 CHARGE = Heading(r"commission provision insurance duty deposit kaution seguro comissao comision")

@@ -95,7 +95,11 @@ def _has_few_rates(price: Floats, column: Column, rows: Indices) -> bool:
     """Whether a few exact ratios cover nearly every row, as a tax with a rate for each region."""
     if column.kind != "numeric":
         return False
-    rounded = (np.log(price) - _logs(column.numbers(rows))).round(3)
+    values = column.numbers(rows)
+    if headings.MONEY.within(column.name) and np.isfinite(values).any():
+        # A fee may have a minimum and a cap.
+        values = np.where((values > np.nanmin(values)) & (values < np.nanmax(values)), values, 0)
+    rounded = (np.log(price) - _logs(values)).round(3)
     known = np.isfinite(rounded)
     rates, counts = np.unique(rounded[known], return_counts=True)
     common = np.argsort(-counts, kind="stable")[:MAX_RATES]

@@ -118,7 +118,11 @@ def read_numerals(cells: Cells) -> Numerals:
         stored = np.isfinite(cells.stored)
         with_point = np.where(stored, cells.stored, with_point)
         with_comma = np.where(stored, cells.stored, with_comma)
-        affix_of, affixes = np.where(stored, len(affixes), affix_of), [*affixes, ("", "")]
+        # A stored number has its minus already, and keeps only the sign that follows it.
+        used, places = np.unique(affix_of[stored], return_inverse=True)
+        affix_of = affix_of.copy()
+        affix_of[stored] = len(affixes) + places
+        affixes = [*affixes, *(("", affixes[index][1]) for index in used)]
     return Numerals(cells, with_point, with_comma, affix_of, affixes)
 
 

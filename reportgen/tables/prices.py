@@ -16,6 +16,7 @@ from reportgen.tables.numerals import Mark, Numerals, read_numerals
 
 # Past this, a float no longer holds every whole amount.
 MAX_PRICE = 2.0**53
+_THREE_DECIMALS = ("BHD", "JOD", "KWD", "OMR", "TND")
 _MIL_IS_MILLION = ("USD", "GBP", "AUD", "NZD", "CAD", "SGD", "HKD", "MYR", "ZAR", "CZK", "RON")
 _MIL_IS_THOUSAND = ("BRL", "EUR", "MXN", "ARS", "CLP", "COP", "PEN", "UYU")
 
@@ -122,6 +123,8 @@ def _price_mark(numerals: Numerals, conventions: Conventions, terms: list[Affix]
         in_millions = (scales[doubtful] >= 1e6).all()
         if (conventions.mark or ".") == thousands and not in_millions:
             return thousands
+        if conventions.mark is None and not in_millions and _round_money(numerals, terms):
+            return thousands
         # Other columns may say "decimals", but few prices have three, and fewer still end in 00.
         signed = any(affix.currency for affix in terms)
         if says_decimals and (in_millions or not (numerals.look_like_thousands or signed)):
@@ -133,6 +136,15 @@ def _price_mark(numerals: Numerals, conventions: Conventions, terms: list[Affix]
         f'settles what they mean. Use --decimal "," to read {numerals.with_comma[first]:g}, '
         f'or --decimal "." to read {numerals.with_point[first]:g}.'
     )
+
+
+def _round_money(numerals: Numerals, terms: list[Affix]) -> bool:
+    """Whether the doubtful cells are like "2.580 €": no price in cents is padded with a zero."""
+    currencies = {affix.currency for affix in terms} - {None}
+    with np.errstate(invalid="ignore"):
+        tens = numerals.values(numerals.grouping_mark) % 10 == 0
+    padded, doubtful = (numerals.cells.share(numerals.doubtful & m) for m in (tens, True))
+    return bool(currencies) and currencies.isdisjoint(_THREE_DECIMALS) and padded > 0.5 * doubtful
 
 
 def _refuse_half_converted(numerals: Numerals) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from reportgen.errors import InputError
+from reportgen.results.data import Kind
 from reportgen.study import Study
 from reportgen.tables.cells import Grid
 from reportgen.tables.names import find_column
@@ -21,6 +22,7 @@ class Requests:
     identify: tuple[str, ...]
     labels: dict[str, str]
     expects: dict[str, str]
+    kinds: dict[str, Kind]
 
 
 def resolve_requests(grid: Grid, study: Study) -> Requests:
@@ -61,4 +63,5 @@ def resolve_requests(grid: Grid, study: Study) -> Requests:
         identify=tuple(dict.fromkeys(find(name, "data.identify") for name in data.identify)),
         labels={name: column.label for name, column in described.items() if column.label},
         expects={name: column.expect for name, column in described.items() if column.expect},
+        kinds={name: column.kind for name, column in described.items() if column.kind},
     )

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.tables.affixes import CURRENCIES
 from reportgen.tables.amounts import same_currency, usual_range
 from reportgen.tables.cells import Floats, Indices, Mask
 from reportgen.tables.prices import Prices
+from reportgen.tables.vocabulary import CURRENCIES
 
 # The dearest building in New York's sales is about 5,000 times the median.
 ABSURD_MULTIPLE = 20_000
@@ -80,9 +80,8 @@ def _in_main_currency(prices: Prices, rows: Indices, told: str | None) -> tuple[
     codes = [currency for currency in alike if currency and len(currency) == 3]
     if len(codes) > 1:
         alike = [currency for currency in alike if currency == main or currency not in codes]
-    return np.any([groups[currency] for currency in alike], axis=0), codes[0] if len(
-        codes
-    ) == 1 else main
+    kept = np.any([groups[currency] for currency in alike], axis=0)
+    return kept, codes[0] if len(codes) == 1 else main
 
 
 def _in_main_unit(prices: Prices, rows: Indices) -> Mask:

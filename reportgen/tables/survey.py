@@ -14,6 +14,7 @@ from reportgen.tables.amounts import same_currency
 from reportgen.tables.cells import Cells, Floats, Grid, Indices
 from reportgen.tables.columns import Column, label_column, valued_column
 from reportgen.tables.conventions import Conventions, find_conventions
+from reportgen.tables.counts import with_counts_as_numbers
 from reportgen.tables.leaks import find_leaks
 from reportgen.tables.names import quoted
 from reportgen.tables.prices import Prices, read_prices
@@ -58,6 +59,9 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         # In place, so that a large table is never held twice.
         for position, cells in enumerate(columns):
             columns[position] = cells.take(records)
+    for position, cells in enumerate(columns):
+        if cells.name not in (asked.target, asked.split_by, *asked.kinds):
+            columns[position] = with_counts_as_numbers(cells)
     by_name = {cells.name: cells for cells in columns}
     count = int(records.sum())
     conventions = find_conventions(columns, data)
@@ -106,7 +110,7 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         if asked.estimates
         else None,
         identifiers=[by_name[name] for name in asked.identify],
-        markets=label_column(by_name[asked.split_by]) if asked.split_by else None,
+        markets=label_column(by_name[asked.split_by], exact=True) if asked.split_by else None,
     )
 
 
@@ -117,6 +121,9 @@ def _type_columns(
     typed, roles = [], {}
     for cells in columns:
         name = cells.name
+        if name in asked.kinds:
+            typed.append(label_column(cells, kind=asked.kinds[name]))
+            continue
         named = name in (asked.features or ())
         column = valued_column(cells, conventions)
         reason = reason_to_exclude(cells, column, repeats)

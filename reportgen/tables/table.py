@@ -19,6 +19,8 @@ class Clients:
 
     names: tuple[str, ...]
     features: pd.DataFrame
+    # By client and feature: a blank where the table nearly always has a value.
+    missing: NDArray[np.bool_]
     # How many had no date, and were given the table's latest.
     undated: int = 0
 

@@ -14,7 +14,8 @@ from python_calamine import (
 
 from reportgen.errors import InputError, did_you_mean
 from reportgen.results.data import Source
-from reportgen.tables.cells import Grid, as_text, from_objects
+from reportgen.tables.cell_formats import signed_cells
+from reportgen.tables.cells import Grid, Signed, as_text, from_objects
 from reportgen.tables.header import HEAD_ROWS, Expected, find_header, no_header
 from reportgen.tables.limits import MIN_ROWS, check_shape
 from reportgen.tables.names import listed, match_columns, unique_names
@@ -40,6 +41,13 @@ def read_workbook(raw: bytes, source: Source, expected: Expected, wanted: str | 
     sheet = _table_sheet(sheets, source.name, expected)
     check_shape(source.name, columns=sheet.width)
     rows = _rows(sheet)
+    top, left = sheet.start or (0, 0)
+    for row, column, sign in signed_cells(raw, sheet.name):
+        if 0 <= row - top < len(rows) and 0 <= column - left < sheet.width:
+            number = rows[row - top][column - left]
+            if isinstance(number, float | int) and not isinstance(number, bool):
+                shown = round(100 * number, 10) if sign == "%" else number
+                rows[row - top][column - left] = Signed(shown, sign)
     head = _head(rows)
     at = find_header(head, expected)
     if at is None:

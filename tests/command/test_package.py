@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-EVERYWHERE = {"errors", "version", "system"}
+EVERYWHERE = {"errors", "processes", "spelling", "system", "version"}
 MAY_IMPORT = {
     "study": set(),
     "results": set(),

@@ -121,3 +121,28 @@ def test_clients_need_the_market_column(offices, read):
         read(
             offices, split_by="office", clients=offices.drop(columns="office"), reader=read_markets
         )
+
+
+def test_a_note_below_the_clients_is_no_client(homes, read):
+    clients = "Client,area,rooms,district\nAda,75,3,old-town\nBo,,,\n,,,\nPlease check by Friday,,,"
+    found = read(homes, clients=clients).clients
+    assert (found.names, found.features.district[0]) == (("Ada", "Bo"), "Old Town")
+
+
+def test_rooms_are_counted_however_they_are_written(homes, read):
+    frame = homes.assign(rooms=["Studio", "1", "2 bed", "3", "4", "5+"] * 10)
+    table = read(frame, features=["rooms"], clients="rooms\n0\nstudio\n2 bedrooms\n5\n")
+    assert table.features.rooms[:6].tolist() == [0, 1, 2, 3, 4, 5]
+    assert table.clients.features.rooms.tolist() == [0, 0, 2, 5]
+
+
+def test_a_word_among_numbers_is_not_a_blank(homes, read):
+    frame = homes.assign(miles=[n * 997 if n % 6 else "new" for n in range(60)])
+    table = read(frame, features=["miles"], clients="name,miles\nA,New\nB,\nC,n/a\n")
+    assert table.clients.missing[:, 0].tolist() == [False, True, True]
+
+
+def test_a_year_may_carry_its_plate(homes, read):
+    frame = homes.assign(year=[f"{2010 + n % 9} ({10 + n % 9} reg)" for n in range(60)])
+    table = read(frame, features=["year"], clients="year\n2015\n")
+    assert (table.features.year[5], table.clients.features.year[0]) == (2015, 2015)

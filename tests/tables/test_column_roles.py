@@ -185,3 +185,10 @@ def test_labels_and_hunches_take_the_tables_spelling(homes):
 def test_contradictions_are_refused(homes, read, data, message):
     with pytest.raises(InputError, match=message):
         read(homes, **data)
+
+
+def test_a_fee_with_a_minimum_is_a_leak(homes, read):
+    fee = (homes.price * np.resize([0.01, 0.015], 60)).clip(lower=2800)
+    table = read(homes.assign(agent_fee=fee))
+    assert (fee == 2800).mean() > 0.2
+    assert [(column.name, column.reason) for column in table.excluded] == [("agent_fee", "leak")]

@@ -241,3 +241,17 @@ def test_one_column_in_another_notation_does_not_unsettle_the_file(homes, read):
         price=[grouped(p, ".") for p in homes.price],
     )
     assert read(written, sep=";").prices.tolist() == homes.price.tolist()
+
+
+def test_rent_for_each_person_is_set_aside(homes, read):
+    cells = [f"£{300 + n} {'pw' if n % 6 else 'pppw'}" for n in range(60)]
+    dropped = read(homes.assign(price=cells)).dropped
+    assert [(d.reason, d.count) for d in dropped] == [("other_unit", 10)]
+
+
+def test_round_euros_with_a_dot_are_thousands_and_fuel_prices_are_not(homes, read):
+    frame = homes[["rooms", "district"]]
+    cars = read(frame.assign(price=[f"{n + 2}.{n % 9}90 € VB" for n in range(60)]))
+    assert cars.prices[:2].tolist() == [2090, 3190]
+    with pytest.raises(InputError, match="--decimal"):
+        read(frame.assign(price=[f"1.{n + 20}9 €" for n in range(60)]))
