@@ -1,5 +1,6 @@
 """The two calls of the Python API."""
 
+import dataclasses
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,8 +11,9 @@ from msgspec.structs import replace
 
 from reportgen import pipeline
 from reportgen.branding import presentation_of
-from reportgen.editions import FILE_NAMES, RESULTS, Edition
+from reportgen.editions import FILE_NAMES, PREDICTIONS, RESULTS, Edition
 from reportgen.errors import InputError, PdfUnavailableError, did_you_mean
+from reportgen.processes import few_collections
 from reportgen.publishing import check_folder, publish
 from reportgen.render.documents import draw
 from reportgen.results import Overview, Results, from_json
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+@few_collections()
 def analyze(
     source: "pd.DataFrame | str | Path | Study",
     *,
@@ -46,6 +49,8 @@ def analyze(
 
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}")
+    if not isinstance(models or {}, Mapping) or not all(isinstance(n, str) for n in models or ()):
+        raise InputError('models must be a dict by name, as in {"forest": RandomForestRegressor()}')
     if taken := set(models or ()) & set(BUILT_IN):
         raise InputError(f'models: "{min(taken)}" names a built-in model. Choose another name.')
     frame = source if isinstance(source, pd.DataFrame) else None
@@ -72,6 +77,7 @@ def analyze(
     )
 
 
+@few_collections()
 def write_report(
     results: Results | Overview,
     folder: str | Path,
@@ -98,12 +104,21 @@ def load_results(path: str | Path) -> Results | Overview:
         raise InputError(f"{file}: {error}") from None
 
 
-def write_edition(results: Results | Overview, folder: Path, formats: Collection[str]) -> Edition:
-    """Draw and publish results. Drawn again in their own folder, they remove nothing."""
+def write_edition(
+    results: Results | Overview, folder: Path, formats: Collection[str], origin: Path | None = None
+) -> Edition:
+    """Draw and publish results. Drawn again in their own folder, they remove nothing.
+
+    Results that were read from the folder `origin` bring its `predictions.csv` along, as they
+    may list too few clients to write it.
+    """
     if isinstance(formats, str) or not formats or set(formats) - {"html", "pdf"}:
         raise InputError(f'formats must be a list of "html" and "pdf", not {formats!r}')
     check_folder(folder)
     edition = pipeline.edition_of(results, partial(draw, formats=formats))
+    if origin and results.client_count and (origin / PREDICTIONS).is_file():
+        kept = {PREDICTIONS: (origin / PREDICTIONS).read_bytes()}
+        edition = dataclasses.replace(edition, files=kept | edition.files)
     publish(edition.files, folder, leave=FILE_NAMES if _holds(folder, results) else ())
     return edition
 
@@ -125,7 +140,14 @@ def _overrides(data: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, A
             hint = did_you_mean(key, [*tables, *Data.__struct_fields__])
             raise InputError(f'unknown setting "{key}".{hint}')
         (overrides if key in tables else data)[key] = value
-    return overrides
+    return {key: _plain(value) for key, value in overrides.items()}
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's and pandas's numbers and lists as Python's own."""
+    if isinstance(value, Mapping):
+        return {key: _plain(inner) for key, inner in value.items()}
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _study(source: object, overrides: Mapping[str, Any]) -> Study:

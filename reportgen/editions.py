@@ -1,6 +1,6 @@
 """What a run makes before anything is written: results with their files' bytes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from reportgen.results import Overview, Results
@@ -13,6 +13,8 @@ FILE_NAMES = (HTML, PDF, RESULTS, PREDICTIONS)
 
 # Told the name of each stage as it begins.
 Progress = Callable[[str], None]
+# The latest earlier results of each market, oldest first, and under None the study's own.
+Previous = Mapping[str | None, Results | Overview]
 
 
 @dataclass(frozen=True, kw_only=True)

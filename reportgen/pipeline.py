@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from reportgen.branding import presentation_of, title_of
-from reportgen.editions import PREDICTIONS, RESULTS, Edition, Production, Progress
+from reportgen.editions import PREDICTIONS, RESULTS, Edition, Previous, Production, Progress
 from reportgen.errors import InputError
 from reportgen.render.predictions import prediction_rows, to_csv
 from reportgen.render.worker import Renderer, renderer
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def produce(
     study: Study,
     *,
-    previous: Mapping[str | None, Results] | None = None,
+    previous: Previous | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
     progress: Progress,
@@ -74,13 +74,13 @@ def results_of(
 
 
 def edition_of(
-    results: Results | Overview, render: Renderer, previous: Results | None = None
+    results: Results | Overview, render: Renderer, previous: Results | Overview | None = None
 ) -> Edition:
     """Draw the report, set against the previous run's if there was one."""
     files: dict[str, bytes] = {}
     failures = []
     if isinstance(results, Results):
-        if previous is not None:
+        if isinstance(previous, Results):
             results = replace(results, changes=compare(previous, results))
         if results.clients and len(results.clients) == results.client_count:
             rows = prediction_rows(results)

@@ -8,14 +8,14 @@ from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from time import monotonic
 
-from reportgen.editions import RESULTS, Production, Progress
+from reportgen.editions import RESULTS, Previous, Production, Progress
 from reportgen.errors import InputError, PdfUnavailableError, ReportgenError, cause_of
 from reportgen.ledger import baselines, folders
 from reportgen.ledger.database import Ledger, LedgerError, has_ledger, open_ledger, run_lock
 from reportgen.ledger.records import Run, Written
 from reportgen.ledger.runs import announce_files, begin_run, finish_run, list_runs, mark_interrupted
 from reportgen.publishing import STAGING_PREFIX, check_folder, publish
-from reportgen.results import Overview, Results, from_json
+from reportgen.results import Overview, from_json
 from reportgen.study import Study
 
 
@@ -53,7 +53,8 @@ def run_study(
     from reportgen.pipeline import produce
 
     check_destination(study, out)
-    start, previous = Start(), {}
+    start = Start()
+    previous: Previous = {}
     known = study.file is not None and has_ledger(study.home)
     if known:
         with open_ledger(study.home) as ledger:
@@ -102,14 +103,13 @@ def check_destination(study: Study, out: Path | None = None) -> None:
         check_folder(study.home)
 
 
-def previous_results(ledger: Ledger, slot: datetime | None = None) -> dict[str | None, Results]:
+def previous_results(ledger: Ledger, slot: datetime | None = None) -> Previous:
     """What a new run, or a new attempt at `slot`, is compared with."""
     found = {}
     for market, raw in baselines.latest_results(ledger, outside=slot).items():
         # Results that this release cannot read only cost the comparison.
         with suppress(InputError):
-            if isinstance(results := from_json(raw), Results):
-                found[market] = results
+            found[market] = from_json(raw)
     return found
 
 

@@ -12,20 +12,18 @@ from importlib import import_module
 from typing import NoReturn
 
 from reportgen.errors import ReportgenError
+from reportgen.processes import few_collections
 from reportgen.version import VERSION
 
 MODULES = ("run", "inspect", "render", "send", "schedule", "history")
 
 
 def run() -> NoReturn:
-    """The `reportgen` command: `main`, without the time that Python spends on its own heap.
-
-    Loading the libraries makes a million lasting objects. Searching them for garbage, and
-    freeing them at exit, takes half a second and gains nothing.
-    """
-    gc.set_threshold(500_000)
-    status = main()
-    gc.freeze()
+    """The `reportgen` command: `main`, without the time that Python spends on its own heap."""
+    with few_collections():
+        status = main()
+        # Spares the exit one more search of every object.
+        gc.freeze()
     raise SystemExit(status)
 
 

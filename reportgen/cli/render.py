@@ -3,9 +3,14 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reportgen.cli.options import Commands, add_output_options
 from reportgen.errors import PdfUnavailableError
+
+if TYPE_CHECKING:
+    from reportgen.editions import Edition
+    from reportgen.results import Overview, Results
 
 
 def register(commands: Commands) -> None:
@@ -21,22 +26,39 @@ def register(commands: Commands) -> None:
 
 
 def _render(options: argparse.Namespace) -> int:
-    from msgspec.structs import replace
-
-    from reportgen.api import load_results, write_edition
+    from reportgen.api import load_results
+    from reportgen.editions import RESULTS
+    from reportgen.results import Overview
 
     results = load_results(options.results)
+    origin = options.results if options.results.is_dir() else options.results.parent
+    folder = (options.out or origin).expanduser()
+    editions = [_redraw(results, origin, folder, options)]
+    print(*(folder / name for name in editions[0].files), sep="\n")
+    # The overview links to each market's report. Its names count only if such folders exist.
+    rooms = {path.parent.name for path in origin.glob(f"*/{RESULTS}")}
+    for market in results.markets if isinstance(results, Overview) else ():
+        if market.folder not in rooms:
+            print(f'note: {origin} has no results of market "{market.name}".', file=sys.stderr)
+            continue
+        room = origin / market.folder
+        editions.append(_redraw(load_results(room), room, folder / market.folder, options))
+        print(folder / market.folder)
+    for notice in dict.fromkeys(notice for edition in editions for notice in edition.notices):
+        print(f"note: {notice}", file=sys.stderr)
+    if editions[0].pdf_unavailable:
+        raise PdfUnavailableError(editions[0].pdf_unavailable)
+    return 0
+
+
+def _redraw(
+    results: "Results | Overview", origin: Path, folder: Path, options: argparse.Namespace
+) -> "Edition":
+    from msgspec.structs import replace
+
+    from reportgen.api import write_edition
+
     if options.templates:
         look = replace(results.presentation, templates=str(options.templates.absolute()))
         results = replace(results, presentation=look)
-    folder = options.out or (
-        options.results if options.results.is_dir() else options.results.parent
-    )
-    edition = write_edition(results, folder.expanduser(), options.format or ("html", "pdf"))
-    for notice in edition.notices:
-        print(f"note: {notice}", file=sys.stderr)
-    for name in edition.files:
-        print(folder / name)
-    if edition.pdf_unavailable:
-        raise PdfUnavailableError(edition.pdf_unavailable)
-    return 0
+    return write_edition(results, folder, options.format or ("html", "pdf"), origin)

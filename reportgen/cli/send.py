@@ -9,7 +9,7 @@ from reportgen.cli.options import Commands
 from reportgen.errors import DeliveryError, InputError, ReportgenError
 
 if TYPE_CHECKING:
-    from reportgen.delivery.dispatch import Reach
+    from reportgen.delivery.mailings import Reach
     from reportgen.ledger.records import Run
     from reportgen.study import Study
 
@@ -53,8 +53,9 @@ def mail(study: "Study", run: "Run | None", *, reach: "Reach", dry_run: bool) ->
         with exclusive(study, lambda stage: print(stage, file=sys.stderr)) as ledger:
             run = run or latest_run(ledger, study)
             if dry_run:
-                for path, envelope in write_drafts(study, ledger, run).items():
-                    print(f"Would send to {', '.join(envelope.recipients)}:\n{path}")
+                for path, addresses in write_drafts(study, ledger, run, reach=reach).items():
+                    people = ", ".join(addresses) or "nobody, as all have it or it holds no news"
+                    print(f"Would send to {people}:\n{path}")
                 return run
             dispatch = deliver(study, ledger, run, reach=reach, stop=Event())
     except (InputError, LedgerError) as error:

@@ -1,15 +1,13 @@
 """Mail a run: each edition to its own people, and to none of them twice."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Sequence
 from pathlib import Path
 from threading import Event, Lock
-from typing import Literal
 
 from reportgen.delivery import news
 from reportgen.delivery.letters import enclosures, write_letter
-from reportgen.delivery.message import Audience, seal
+from reportgen.delivery.mailings import Mailing, Reach, mailings_of, still_owed, with_news
+from reportgen.delivery.message import seal
 from reportgen.delivery.outcomes import Dispatch, Receipts
 from reportgen.delivery.settings import courier_for, email_of
 from reportgen.delivery.transport import Envelope
@@ -17,28 +15,16 @@ from reportgen.editions import PDF
 from reportgen.errors import InputError, did_you_mean
 from reportgen.ledger.database import Ledger, has_ledger
 from reportgen.ledger.deliveries import standing
-from reportgen.ledger.records import Delivery, Run, Written
+from reportgen.ledger.records import Delivery, Run
 from reportgen.ledger.runs import editions_of, list_runs
 from reportgen.results import Overview
+from reportgen.spelling import label_key
 from reportgen.study import Study
-from reportgen.study.mail import Email, mailboxes
-
-# due: what a run or a tick may do unasked, which heeds `email.when` and retries no final answer.
-# lacking: everyone who is known not to have the report. all: everyone.
-Reach = Literal["due", "lacking", "all"]
+from reportgen.study.mail import Email
 
 DRAFTS = "drafts"
 # Studies are ticked in threads, and matplotlib's settings are global.
 _DRAWING = Lock()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Mailing:
-    """One list of people. A market without a report has no `edition`."""
-
-    market: str | None
-    audience: Audience
-    edition: Written | None
 
 
 def require_runs(study: Study) -> None:
@@ -64,10 +50,9 @@ def deliver(study: Study, ledger: Ledger, run: Run, *, reach: Reach, stop: Event
     email, known = email_of(study), standing(ledger, run)
     earlier: list[Delivery] = []
     owed: list[tuple[Mailing, list[str]]] = []
-    for mailing in _mailings(ledger, run, email):
-        stands = {a: known.get((mailing.market, a.lower())) for a in mailing.audience.addresses}
-        addresses = [address for address, last in stands.items() if _is_owed(last, reach)]
-        earlier += [last for last in stands.values() if last and not _is_owed(last, reach)]
+    for mailing in mailings_of(ledger, run, email):
+        addresses, settled = still_owed(mailing, known, reach)
+        earlier += settled
         if addresses:
             owed.append((mailing, addresses))
             if mailing.edition:
@@ -89,39 +74,24 @@ def deliver(study: Study, ledger: Ledger, run: Run, *, reach: Reach, stop: Event
     return Dispatch(new=tuple(new), earlier=tuple(earlier))
 
 
-def write_drafts(study: Study, ledger: Ledger, run: Run) -> dict[Path, Envelope]:
-    """Write each message as an .eml file. Nothing is sent or recorded.
+def write_drafts(study: Study, ledger: Ledger, run: Run, *, reach: Reach) -> dict[Path, list[str]]:
+    """Write each message as an .eml file, and say who would get it. Nothing is sent or recorded.
 
     They name the recipients, so they stay out of the report's folder, which may be published.
     """
-    email, drafts = email_of(study), {}
+    email, known, drafts = email_of(study), standing(ledger, run), {}
     for path in (study.home / DRAFTS).rglob("message.eml"):
         path.unlink()
-    for mailing in _mailings(ledger, run, email):
+    for mailing in mailings_of(ledger, run, email):
         if mailing.edition:
-            envelope = _envelope(ledger, run, email, mailing, mailing.audience.addresses, None)
+            owed = still_owed(mailing, known, reach)[0]
+            addresses, since = with_news(ledger, run, email, mailing, owed, reach)
+            envelope = _envelope(ledger, run, email, mailing, addresses, since)
             path = study.home / DRAFTS / mailing.edition.folder / "message.eml"
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(envelope.content)
-            drafts[path] = envelope
+            drafts[path] = addresses
     return drafts
-
-
-def _mailings(ledger: Ledger, run: Run, email: Email) -> Iterator[Mailing]:
-    editions = {edition.market: edition for edition in editions_of(ledger, run.id)}
-    own = Audience(to=mailboxes(email.to), cc=mailboxes(email.cc), bcc=mailboxes(email.bcc))
-    audiences: dict[str | None, Audience] = {None: own}
-    audiences |= {name: Audience(to=mailboxes(people)) for name, people in email.markets.items()}
-    for market, audience in audiences.items():
-        edition = editions.get(market)
-        if audience.addresses and (edition is None or PDF in edition.hashes):
-            yield Mailing(market=market, audience=audience, edition=edition)
-
-
-def _is_owed(last: Delivery | None, reach: Reach) -> bool:
-    if last is None or reach == "all" or last.outcome == "deferred":
-        return True
-    return reach == "lacking" and last.outcome not in ("sent", "unknown")
 
 
 def _account_for_absence(
@@ -130,10 +100,10 @@ def _account_for_absence(
     overview, name = news.stored(ledger, run.id, None), mailing.market or ""
     if not isinstance(overview, Overview):
         receipts(addresses, "failed", "this run was not split into markets")
-    elif any(market.name == name for market in overview.too_small):
+    elif label_key(name) in {label_key(market.name) for market in overview.too_small}:
         receipts(addresses, "skipped", "the market is too small to model")
     # A failed market's readers stay owed, for the attempt that succeeds.
-    elif not any(market.name == name for market in overview.failed):
+    elif label_key(name) not in {label_key(market.name) for market in overview.failed}:
         names = [m.name for m in overview.markets] + [m.name for m in overview.too_small]
         detail = f'the table has no market "{name}".{did_you_mean(name, names)}'
         receipts(addresses, "failed", detail)
@@ -149,19 +119,15 @@ def _prepare(
     receipts: Receipts,
 ) -> Envelope | None:
     """The message for those who should get it, having recorded those who should not."""
-    since = None
-    if reach == "due" and (when := email.when) != "always":
-        bases = {a: news.baseline(ledger, mailing.market, a, when) for a in addresses}
-        is_news = cache(lambda base: news.is_news(ledger, base, run.id, mailing.market, when))
-        receipts([a for a in addresses if not is_news(bases[a])], "skipped", news.REASONS[when])
-        addresses = [address for address in addresses if is_news(bases[address])]
-        since = min(filter(None, (bases[address] for address in addresses)), default=None)
-    if not addresses:
+    readers, since = with_news(ledger, run, email, mailing, addresses, reach)
+    if email.when != "always":
+        receipts([a for a in addresses if a not in readers], "skipped", news.REASONS[email.when])
+    if not readers:
         return None
     try:
-        return _envelope(ledger, run, email, mailing, addresses, since)
+        return _envelope(ledger, run, email, mailing, readers, since)
     except InputError as error:
-        receipts(addresses, "failed", str(error))
+        receipts(readers, "failed", str(error))
         return None
 
 

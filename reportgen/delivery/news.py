@@ -14,6 +14,7 @@ from reportgen.ledger.baselines import results_of
 from reportgen.ledger.database import Ledger
 from reportgen.ledger.deliveries import last_served
 from reportgen.results import Overview, Results, compare, from_json
+from reportgen.results.comparison import lost_markets
 
 When = Literal["changed", "attention"]
 
@@ -38,6 +39,8 @@ def retold(
     before, now = stored(ledger, since, market), stored(ledger, run, market)
     if isinstance(before, Results) and isinstance(now, Results):
         return replace(now, changes=compare(before, now))
+    if isinstance(before, Overview) and isinstance(now, Overview):
+        return replace(now, lost=lost_markets(before, now))
     return now
 
 
@@ -62,8 +65,7 @@ def is_news(ledger: Ledger, since: int | None, run: int, market: str | None, whe
         changes = compare(before, now)
         return changes.attention if when == "attention" else changes.material
     if isinstance(before, Overview) and isinstance(now, Overview):
-        names = {each.name for each in now.markets}
-        lost = {each.name for each in before.markets} - names
+        names, lost = [each.name for each in now.markets], lost_markets(before, now)
         failed = {each.name for each in now.failed} - {each.name for each in before.failed}
         return bool(lost or failed) or any(is_news(ledger, since, run, n, when) for n in names)
     return True

@@ -24,7 +24,7 @@ def latest_results(ledger: Ledger, *, outside: datetime | None = None) -> dict[s
     # Beside max(), SQLite takes the other columns from the row that has the maximum.
     rows = ledger.execute(
         f"SELECT market, results, max(run) FROM {_SUCCESSFUL} AND results IS NOT NULL "
-        "AND (:slot IS NULL OR slot IS NOT :slot) GROUP BY market",
+        "AND (:slot IS NULL OR slot IS NOT :slot) GROUP BY market ORDER BY max(run)",
         {"slot": stamp(outside) if outside else None},
     )
     return {market: zlib.decompress(packed) for market, packed, _ in rows}

@@ -1,11 +1,8 @@
 """Run the markets' jobs on this machine's processes or on a Dask cluster."""
 
-import gc
 import multiprocessing
-import os
 import pickle
 import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
@@ -16,6 +13,7 @@ from functools import partial
 from reportgen.editions import Edition
 from reportgen.errors import InputError, ReportgenError
 from reportgen.markets.job import Job, run_job
+from reportgen.processes import become_worker
 
 CLUSTER_SECONDS = 20
 
@@ -75,17 +73,9 @@ def _processes(count: int) -> Iterator[tuple[Executor, int]]:
 
 
 def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end with it however it ends."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    # As in the command itself: a report is a million small objects, few of them garbage.
-    gc.set_threshold(500_000)
+    # Ctrl-C is for the parent to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    become_worker()
 
 
 @contextmanager

@@ -30,7 +30,7 @@ class Job:
     study: Study
     presentation: Presentation
     templates: dict[str, bytes]
-    previous: Results | None
+    previous: Results | Overview | None
 
 
 def template_files(presentation: Presentation) -> dict[str, bytes]:

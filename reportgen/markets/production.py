@@ -1,12 +1,11 @@
 """Read the table once, have each market reported on, and add the overview."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from msgspec import structs
 
 from reportgen.branding import title_of
-from reportgen.editions import PREDICTIONS, Edition, Production, Progress
+from reportgen.editions import PREDICTIONS, Edition, Previous, Production, Progress
 from reportgen.errors import cause_of
 from reportgen.markets.executors import Pool, run_jobs
 from reportgen.markets.folders import folder_names
@@ -15,8 +14,10 @@ from reportgen.markets.overview import all_predictions, overview_of
 from reportgen.pipeline import edition_of
 from reportgen.render.templates import Templates
 from reportgen.render.worker import Renderer
-from reportgen.results import Results
+from reportgen.results import Overview
+from reportgen.results.comparison import lost_markets
 from reportgen.results.report import Presentation
+from reportgen.spelling import label_key
 from reportgen.study import Study
 from reportgen.study.data import Data
 from reportgen.tables import read_markets
@@ -25,7 +26,7 @@ from reportgen.tables import read_markets
 def produce_markets(
     study: Study,
     presentation: Presentation,
-    previous: Mapping[str | None, Results],
+    previous: Previous,
     pool: Pool,
     render: Renderer,
     *,
@@ -42,6 +43,7 @@ def produce_markets(
         report=study.report,
     )
     heading = study.title or title.removesuffix(": price report")
+    earlier = {label_key(name): results for name, results in previous.items() if name}
     work = [
         Job(
             market=name,
@@ -50,7 +52,7 @@ def produce_markets(
             study=structs.replace(bare, title=f"{heading}: {name}"),
             presentation=presentation,
             templates=templates,
-            previous=previous.get(name),
+            previous=earlier.get(label_key(name)),
         )
         for name, table in sorted(markets.tables.items(), key=lambda item: -len(item[1].prices))
     ]
@@ -67,6 +69,8 @@ def produce_markets(
     overview = overview_of(
         markets, editions, sorted(failures), title=title, presentation=presentation
     )
+    if isinstance(before := previous.get(None), Overview):
+        overview = structs.replace(overview, lost=lost_markets(before, overview))
     own = edition_of(overview, render)
     notices = Templates(overview).render("overview_notices.txt.j2").strip().splitlines()
     clients = {PREDICTIONS: all_predictions(markets, editions)} if markets.client_names else {}

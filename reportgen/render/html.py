@@ -9,8 +9,10 @@ from markupsafe import Markup
 
 from reportgen.render.charts import CHARTS
 from reportgen.render.fonts import FAMILY, STYLES, font_file
-from reportgen.render.templates import Templates
+from reportgen.render.templates import Templates, jinja
 from reportgen.results import Overview, Results
+
+_NOT_HTML = (".txt.j2", ".toml.j2", ".css.j2")
 
 Medium = Literal["screen", "print"]
 
@@ -24,6 +26,16 @@ def _web_fonts() -> Markup:
         )
         for weight in STYLES
     )
+
+
+def warm_up() -> None:
+    """Compile the report's templates ahead of the results."""
+    _web_fonts()
+    jinja(None, escaped=False).get_template("report.css.j2")
+    bundled = jinja(None, escaped=True)
+    for name in bundled.list_templates(["j2"]):
+        if not name.startswith(("email/", "overview")) and not name.endswith(_NOT_HTML):
+            bundled.get_template(name)
 
 
 class Pages:

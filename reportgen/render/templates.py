@@ -78,11 +78,11 @@ class Templates:
             raise InputError(f"{where}: {getattr(error, 'message', None) or error}") from None
 
     def _own_line(self, error: Exception) -> str | None:
-        frames = (frame for frame in reversed(extract_tb(error.__traceback__)) if self._folder)
-        own = (
-            f"{frame.filename}, line {frame.lineno}"
-            for frame in frames
-            if frame.filename.endswith((".j2", ".css"))
-            and Path(frame.filename).is_relative_to(self._folder or "")
-        )
-        return next(own, None)
+        """The innermost place in the user's templates that the error passed through."""
+        if self._folder is None:
+            return None
+        for frame in reversed(extract_tb(error.__traceback__)):
+            file = Path(frame.filename)
+            if file.suffix in (".j2", ".css") and file.is_relative_to(self._folder):
+                return f"{file}, line {frame.lineno}"
+        return None

@@ -16,12 +16,8 @@ from tempfile import TemporaryDirectory
 
 from reportgen.errors import ReportgenError
 from reportgen.render.documents import Documents, draw
+from reportgen.render.fonts import FAMILY
 from reportgen.results import Overview, Results
-
-SHARED_TEMPLATES = (
-    *("report.html.j2", "page.html.j2", "parts.html.j2", "lead_chart.j2"),
-    *("words.j2", "summary.j2", "checks.j2", "reasons.j2"),
-)
 
 Renderer = Callable[[Results | Overview], Documents]
 
@@ -70,33 +66,24 @@ def _prepare_summary() -> None:
         jinja(None, escaped=False).get_template(name)
 
 
-def warm_up(formats: Collection[str]) -> None:
+def _warm_up(formats: Collection[str]) -> None:
     """Do all that does not depend on the results: imports, templates and fonts."""
-    from reportgen.render import formats as numbers
-    from reportgen.render import html, pdf, templates  # noqa: F401
-    from reportgen.render.charts.plot import Margins, Plot
-    from reportgen.render.palette import palette
+    from reportgen.render.formats import money
+    from reportgen.render.html import warm_up
+    from reportgen.render.pdf import to_pdf
 
-    numbers.money(1, "USD")
-    sketch = Plot((9, 9), (0, 1), (0, 1), palette("#000000"), Margins())
-    for bold in (False, True):
-        sketch.label("1", (0, 0), bold=bold)
-    sketch.svg()
-
-    bundled = templates.jinja(None, escaped=True)
-    sections = bundled.list_templates(filter_func=lambda name: name.startswith("sections/"))
-    for name in (*SHARED_TEMPLATES, *sections):
-        bundled.get_template(name)
+    money(1, "USD")
+    warm_up()
     if "pdf" in formats:
         with suppress(ReportgenError):
-            pdf.to_pdf("<p>1<b>1", 'p{font-family:"Source Sans 3"}')
+            to_pdf("<p>1<b>1", f'p{{font-family:"{FAMILY}"}}')
 
 
 def _serve(formats: list[str]) -> None:
     # The process lives for one report, and collecting its many layout objects takes a while.
     gc.disable()
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    warm_up(formats)
+    _warm_up(formats)
     results = pickle.load(sys.stdin.buffer)
     drawn: Documents | ReportgenError
     try:

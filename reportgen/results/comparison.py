@@ -7,7 +7,8 @@ from math import sqrt
 from reportgen.results.changes import Changes, Drift, Move, Snapshot
 from reportgen.results.clients import LISTED
 from reportgen.results.data import Feature
-from reportgen.results.report import Results
+from reportgen.results.report import Overview, Results
+from reportgen.spelling import label_key
 
 # Two years of weekly runs.
 TREND_LENGTH = 104
@@ -61,6 +62,12 @@ def compare(previous: Results, current: Results) -> Changes:
         attention=attention,
         trend=(*(earlier if comparable else ()), now)[-TREND_LENGTH:],
     )
+
+
+def lost_markets(previous: Overview, current: Overview) -> tuple[str, ...]:
+    """The markets that had a report, and now have none."""
+    present = {label_key(market.name) for market in current.markets}
+    return tuple(sorted(m.name for m in previous.markets if label_key(m.name) not in present))
 
 
 def _snapshot(results: Results) -> Snapshot:

@@ -157,6 +157,8 @@ class Overview(Document, frozen=True, kw_only=True, tag="overview"):
     markets: tuple[Market, ...]
     too_small: tuple[Unmodelled, ...]
     failed: tuple[Unmodelled, ...]
+    # The markets that had a report in the previous run, and have none in this one.
+    lost: tuple[str, ...] = ()
     unassigned_rows: int
     client_count: int
     unpriced_clients: int

@@ -8,14 +8,13 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from threading import Event, Thread
+from threading import Event
 
-from reportgen.editions import Production
+from reportgen.editions import Previous, Production
 from reportgen.errors import ReportgenError, cause_of
-from reportgen.results import Results
+from reportgen.processes import become_worker
 from reportgen.study import Study
 
 # How soon a request to stop is noticed.
@@ -30,9 +29,7 @@ class WorkerDiedError(ReportgenError):
     """The analysis ended without an answer, as it does when the system runs out of memory."""
 
 
-def produce_apart(
-    study: Study, previous: Mapping[str | None, Results], *, minutes: float, stop: Event
-) -> Production:
+def produce_apart(study: Study, previous: Previous, *, minutes: float, stop: Event) -> Production:
     """Return the study's editions, or raise why there are none after at most `minutes`."""
     spawn = multiprocessing.get_context("spawn")
     line, far_end = spawn.Pipe()
@@ -75,7 +72,7 @@ def _work(line: Connection) -> None:
     if sys.platform != "win32":
         # A group of its own lets one signal end its workers too.
         os.setpgid(0, 0)
-    Thread(target=_die_with_parent, daemon=True).start()
+    become_worker(lambda: _kill_group(os.getpid()))
     from reportgen.pipeline import produce
 
     with suppress(EOFError, BrokenPipeError):
@@ -86,13 +83,6 @@ def _work(line: Connection) -> None:
             line.send(error)
         except Exception as error:
             line.send(ReportgenError(cause_of(error)))
-
-
-def _die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        _kill_group(os.getpid())
-        os._exit(1)
 
 
 def _kill_group(leader: int | None) -> None:

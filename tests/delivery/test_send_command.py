@@ -201,3 +201,20 @@ def test_the_logo_is_in_the_mail(desk, server, tmp_path):
     (logo,) = (part for part in mail.message.walk() if part.get_filename() == "logo.png")
     assert logo.get_content() == (tmp_path / "logo.png").read_bytes()
     assert f'src="cid:{logo["Content-ID"].strip("<>")}"' in mail.html
+
+
+def test_a_market_is_found_whatever_its_case(desk, split_production, server, tmp_path):
+    desk.production = split_production
+    markets = {"NORTH": [NORTH], "north": [BOB], "hamlet": [SOUTH]}
+    study = write_study(tmp_path, server, data=SPLIT, email={"markets": markets})
+    assert desk("run", study, "--send") == 0
+    assert [mail.recipients for mail in server.inbox] == [[OWNER], [NORTH, BOB]]
+
+
+def test_a_dry_run_names_those_whom_send_would_reach(desk, server, tmp_path):
+    study = write_study(tmp_path, server, email={"cc": BOB})
+    server.faults[BOB] = ["550 mailbox full"]
+    assert (desk("run", study, "--send"), desk("send", study, "--dry-run")) == (3, 0)
+    assert f"Would send to {BOB}:" in desk.out
+    assert (desk("send", study), desk("send", study, "--dry-run")) == (0, 0)
+    assert "Would send to nobody" in desk.out

@@ -178,3 +178,18 @@ def test_folders_are_safe_and_distinct(markets):
 def test_ordinary_names_are_kept():
     names = ["New York", "St. Louis", "98103", "Zürich", "朝阳"]
     assert folder_names(names) == {name: name for name in names}
+
+
+def test_the_next_run_knows_a_respelled_market_and_misses_a_lost_one(cli, folder):
+    assert cli(*ARGUMENTS, cwd=folder).returncode == 0
+    sales = pd.read_csv(folder / "sales.csv").replace({"North": "NORTH"})
+    sales[sales.office != "West"].to_csv(folder / "sales.csv", index=False)
+    done = cli(*ARGUMENTS, cwd=folder)
+    latest = folder / "output/study/latest"
+    assert "West had a report last time, and has none now." in done.stdout
+    assert reportgen.load_results(latest).lost == ("West",)
+    assert reportgen.load_results(latest / "NORTH").changes.previous.rows == 150
+
+    assert cli("render", latest, "--out", "again", "--format", "html", cwd=folder).returncode == 0
+    for path in latest.rglob("*.*"):
+        assert (folder / "again" / path.relative_to(latest)).read_bytes() == path.read_bytes()
