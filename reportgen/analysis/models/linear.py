@@ -69,9 +69,10 @@ class Terms:
         knots, gaps = self.knots[column], np.isnan(values)
         ramps = terms[: len(knots) - 1]
         filled = np.where(gaps, self.medians[column], values)
-        np.clip(filled, knots[:-1, None], knots[1:, None], out=ramps)
-        ramps -= knots[:-1, None]
-        ramps /= 2 * np.diff(knots)[:, None]
+        starts, ends = knots[:-1, None], knots[1:, None]
+        np.minimum(np.maximum(filled, starts, out=ramps), ends, out=ramps)
+        ramps -= starts
+        ramps /= 2 * (ends - starts)
         ramps -= 0.25
         # Their sum is a term too, which makes a steady slope cheaper than a wiggle.
         terms[len(ramps)] = ramps.sum(axis=0) * (4 / len(knots))

@@ -1,11 +1,24 @@
 """The decision tree, and the trick that scores every depth from one fit."""
 
+import threading
+
 import numpy as np
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
 from reportgen.analysis.models.encoding import Encoder
 from reportgen.analysis.rows import Floats, Matrix, Rows
+
+_THREAD = threading.local()
+
+
+def _seeded(seed: int) -> np.random.RandomState:
+    """What scikit-learn would make of the seed. Making one anew takes as long as a small fit."""
+    if not hasattr(_THREAD, "random"):
+        _THREAD.random = np.random.RandomState()
+    random: np.random.RandomState = _THREAD.random
+    random.seed(seed)
+    return random
 
 
 class PriceTree:
@@ -14,7 +27,7 @@ class PriceTree:
     def __init__(self, rows: Rows, *, depth: int, seed: int) -> None:
         self.depth = depth
         self.encode = Encoder(rows, rows.y)
-        tree = DecisionTreeRegressor(max_depth=depth, random_state=seed)
+        tree = DecisionTreeRegressor(max_depth=depth, random_state=_seeded(seed))
         # On small tables the checks cost more than the fit.
         with config_context(skip_parameter_validation=True):
             self.nodes = tree.fit(self.encode(rows.x), rows.y, check_input=False).tree_

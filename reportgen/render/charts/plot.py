@@ -8,12 +8,14 @@ import io
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from html import escape
 from typing import Any
 
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, get_font
+from matplotlib.ft2font import LoadFlags
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
@@ -27,9 +29,8 @@ from reportgen.render.palette import Palette
 # Widths in points. None is much wider than a phone, so labels stay legible there.
 THIRD, HALF, WIDE = 152, 234, 330
 TEXT_SIZE = 8
-# An average character's width, for making room for labels.
-CHARACTER = 3.9
-_ANCHORS = {"left": "start", "center": "middle", "right": "end"}
+# By alignment: SVG's name for it, and the share of the text that lies before its anchor.
+_ANCHORS = {"left": ("start", 0), "center": ("middle", 0.5), "right": ("end", 1)}
 
 Range = tuple[float, float]
 Point = tuple[float, float]
@@ -57,10 +58,18 @@ class Label:
     weight: int
 
 
-def text_width(text: str) -> float:
-    """About how wide a label is, in points."""
-    widths = (2.1 if c >= "\u2e80" else 1.25 if c.isupper() else 1.05 for c in text)
-    return CHARACTER * sum(widths)
+@cache
+def _advance(character: str, weight: int) -> float | None:
+    """A character's width in ems, if the bundled typeface has it."""
+    font = get_font(font_file(weight))
+    if not font.get_char_index(ord(character)):
+        return None
+    return font.load_char(ord(character), LoadFlags.NO_SCALE).horiAdvance / font.units_per_EM
+
+
+def text_width(text: str, weight: int = 600) -> float:
+    """How wide a label is, in points. A character of another font is given a whole em."""
+    return TEXT_SIZE * sum(_advance(character, weight) or 1 for character in text)
 
 
 def ticks(low: float, high: float, count: int = 4, *, whole: bool = False) -> list[float]:
@@ -151,11 +160,16 @@ class Plot:
     ) -> None:
         """Text, centred on the point's height and kept inside the picture."""
         x, y = self.at(*at)
-        before = text_width(text) * {"left": 0, "center": 0.5, "right": 1}[align]
-        x = max(before, min(x + offset[0], self._size[0] - text_width(text) + before))
+        weight = 600 if bold else 400
+        width = text_width(text, weight)
+        before = width * _ANCHORS[align][1]
+        x = max(before, min(x + offset[0], self._size[0] - width + before))
+        if all(_advance(character, weight) for character in text):
+            # Text that WeasyPrint has to align costs it a drawing of its own.
+            x, align = x - before, "left"
         y += offset[1] - TEXT_SIZE / 3
         colour = colour or self.colours.muted
-        self._labels.append(Label(text, x, y, align, colour, 600 if bold else 400))
+        self._labels.append(Label(text, x, y, align, colour, weight))
 
     def y_axis(self, values: Sequence[float], name: Callable[[float], str], title: str) -> None:
         """Grid lines with their values, and the axis's title set level above them."""
@@ -163,7 +177,8 @@ class Plot:
         self.lines([[(left, value), (right, value)] for value in values], self.colours.rule, 0.5)
         for value in values:
             self.label(name(value), (left, value), (-4, 0), "right")
-        self.label(title, (left, self.y[1]), (-self._margins.left, self._margins.top - 5))
+        if title:
+            self.label(title, (left, self.y[1]), (-self._margins.left, self._margins.top - 5))
 
     def x_axis(self, values: Sequence[float], name: Callable[[float], str], title: str) -> None:
         """The base line with its values, and the title below."""
@@ -186,7 +201,7 @@ class Plot:
         drawing = re.sub(r"\s*\n\s*", " ", drawing[drawing.index("<svg") :])
         labels = "".join(
             f'<text x="{label.x:.1f}" y="{self._size[1] - label.y:.1f}" fill="{label.colour}" '
-            f'font-weight="{label.weight}" text-anchor="{_ANCHORS[label.align]}">'
+            f'font-weight="{label.weight}" text-anchor="{_ANCHORS[label.align][0]}">'
             f"{escape(label.text)}</text>"
             for label in self._labels
         )
