@@ -29,12 +29,13 @@ def value_at(features: pd.DataFrame, name: str, row: int) -> Value:
 
 def position(table: Table, name: str, value: Value) -> Position:
     """The share of rows below a number (ties count half), or that have a category."""
-    column, share = table.features[name], None
+    column, share, equal = table.features[name], None, 0.0
     if isinstance(value, str):
         share = float((column == value).mean())
     elif value is not None:
-        share = float(((column < value).sum() + (column == value).sum() / 2) / column.count())
-    return Position(feature=name, value=value, share=share)
+        equal = float((column == value).sum() / column.count())
+        share = float((column < value).sum() / column.count()) + equal / 2
+    return Position(feature=name, value=value, share=share, equal=equal)
 
 
 def closest(

@@ -32,7 +32,7 @@ def diagnose(search: Search, depth: int) -> Diagnosis:
     gap, best = training[depth - 1] - validation[depth - 1], validation.max()
     if best < SIGNAL:
         return "memorising" if training[depth - 1] >= 0.25 else "no_signal"
-    if depth < search.best and best - validation[depth - 1] > SHORTFALL:
+    if depth < search.simplest and best - validation[depth - 1] > SHORTFALL:
         return "too_simple"
     return "memorising" if gap > OVERFIT_GAP and depth > search.simplest else "about_right"
 

@@ -110,8 +110,9 @@ def fit_all(
     tree, trials = trees.finish(exam.suite.tree, training)
     quotes, own = None, slice(len(probes), None)
     if final:
-        repeats = {"trials": trials[:, own], "refits": refits[:, own]}
-        quotes = _quotes(clients, final.result(), ranges, exam.suite, settings, **repeats)
+        guesses = final.result()
+        repeats = {"trials": trials[:, own], "refits": refits[:, own] * guesses.shift}
+        quotes = _quotes(clients, guesses, ranges, exam.suite, settings, **repeats)
     return Fits(
         split=splits.Split(chosen[split.train], chosen[split.test]),
         test=test,

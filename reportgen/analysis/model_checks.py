@@ -19,6 +19,8 @@ LEAST_GAIN = 0.10
 RARE_ERRORS_RATIO = 0.5
 # A large miss in money may only be a dear item. One this far off is wrong as well.
 RARE_ERRORS_SHARE = 0.25
+# One or two bad misses in a small test are an anecdote.
+FEWEST_MISSES = 3
 # A shortfall of this share of the total value is half of the error that `use` allows.
 SHORTFALL = 0.05
 
@@ -57,6 +59,8 @@ def check_outside_data(clients: tuple[Client, ...]) -> Check:
 
 def check_large_rare_errors(model: Model, misses: Misses) -> Check:
     """Flag an average that hides a few disasters."""
+    if misses.worst_rows < FEWEST_MISSES:
+        return skipped("large_rare_errors", "few_tests")
     ratio = model.mae_to_rmse or 1.0
     uneven, wrong = ratio < RARE_ERRORS_RATIO, misses.worst_mdape > RARE_ERRORS_SHARE
     case = "dear_items" if uneven and not wrong else None

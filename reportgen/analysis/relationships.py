@@ -1,6 +1,7 @@
 """How each feature moves with price, over every row."""
 
 from concurrent.futures import Executor
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -86,16 +87,16 @@ def _bands(table: Table, name: str) -> tuple[Band, ...]:
     column, counts = table.features[name], np.bincount(members)
     # The commonest bands, without those too thin to have quartiles.
     common = np.argsort(-counts, kind="stable")[: BANDS if ranks is not None else 3 * BANDS]
-    bands = []
-    for band in sorted(b for i, b in enumerate(common) if counts[b] >= (5 if i > 1 else 1)):
+    fewest, bands = np.clip(len(present) // 100, 5, 20), []
+    for band in sorted(b for i, b in enumerate(common) if counts[b] >= (fewest if i > 1 else 1)):
         rows = present[members == band]
         lower, median, upper = np.quantile(table.prices[rows], [0.25, 0.5, 0.75]).tolist()
-        value: float | str = (
-            str(column.cat.categories[band])
-            if ranks is None
-            else float(np.quantile(column.to_numpy()[rows], 0.5, method="lower"))
-        )
-        bands.append(Band(value=value, rows=len(rows), lower=lower, median=median, upper=upper))
+        prices = partial(Band, rows=len(rows), lower=lower, median=median, upper=upper)
+        if ranks is None:
+            bands.append(prices(value=str(column.cat.categories[band])))
+        else:
+            values = np.quantile(column.to_numpy()[rows], [0, 0.5, 1], method="lower").tolist()
+            bands.append(prices(value=values[1], span=(values[0], values[2])))
     if ranks is not None:
         return tuple(bands)
     bands.sort(key=lambda band: band.median)

@@ -15,9 +15,13 @@ FEWEST_DONORS, MOST_DONORS = 10, 200
 
 @dataclass(frozen=True)
 class Guesses:
-    """Each client's middle price, and the log distance to either end of the prices tried."""
+    """Each client's middle price, and the log distance to either end of the prices tried.
+
+    `shift` is that price over the one that the model gives with the cells left as they are.
+    """
 
     price: Floats
+    shift: Floats
     below: Floats
     above: Floats
 
@@ -31,7 +35,8 @@ def price_with_unknowns(
     level: float,
 ) -> Guesses:
     """Fill each client's `unknown` cells from donor rows that span the table's prices."""
-    prices, below, above = price(x), np.zeros(len(x)), np.zeros(len(x))
+    plain = price(x)
+    prices, below, above = plain.copy(), np.zeros(len(x)), np.zeros(len(x))
     vague = np.flatnonzero(unknown.any(axis=1))
     if vague.size:
         count = int(np.clip(BUDGET // len(vague), FEWEST_DONORS, MOST_DONORS))
@@ -43,4 +48,4 @@ def price_with_unknowns(
             tried = price(filled.reshape(-1, x.shape[1])).reshape(len(part), count)
             low, prices[part], high = np.quantile(tried, shares, axis=1, method="hazen")
             below[part], above[part] = np.log(prices[part] / low), np.log(high / prices[part])
-    return Guesses(prices, below, above)
+    return Guesses(prices, prices / plain, below, above)

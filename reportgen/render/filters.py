@@ -77,12 +77,9 @@ def heading(context: Context, name: str) -> str:
 
 
 @pass_context
-def value_of(context: Context, value: float | str | None, name: str, rough: bool = False) -> str:
-    """One value of the named feature, with its unit; if `rough`, to two digits of its spread."""
-    found = feature(context, name)
-    if rough and isinstance(value, float):
-        value = round(value, formats.decimals(found) - 1)
-    return formats.clipped(formats.feature_value(value, found))
+def value_of(context: Context, value: float | str | None, name: str) -> str:
+    """One value of the named feature, with its unit."""
+    return formats.clipped(formats.feature_value(value, feature(context, name)))
 
 
 def error_rate(share: float) -> str:

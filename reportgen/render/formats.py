@@ -58,6 +58,8 @@ def percent(share: float | None, *, near: float | None = None) -> str:
         for edge in (1, near)
     ):
         places += 1
+    if 0.9995 <= share < 1 - 1e-9:
+        return "over 99.9%"
     if 0 < abs(share) < 0.0005:
         return "under 0.1%" if share > 0 else "0%"
     text = fixed(100 * share, places).removesuffix(".0")
@@ -123,9 +125,12 @@ def is_year(feature: Feature) -> bool:
     return bool(known) and all(1700 <= value <= 2300 for value in known) and known[-1] >= 1900
 
 
-def decimals(feature: Feature) -> int:
-    """The decimals that show a feature's spread to three digits."""
-    return min(6, max(0, _places(feature.std or feature.median or 1, 3)))
+def decimals(feature: Feature, given: bool = False) -> int:
+    """The decimals that show a feature's spread to three digits; fewer for its `given` values."""
+    most = min(6, max(0, _places(feature.std or feature.median or 1, 3)))
+    values = [value or 0 for value in (feature.min, feature.median, feature.max)]
+    enough = (n for n in range(most) if given and all(round(v, n) == v for v in values))
+    return next(enough, most)
 
 
 def statistic(value: float | None, feature: Feature, places: int | None = None) -> str:

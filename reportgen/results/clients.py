@@ -1,5 +1,7 @@
 """Client prices, and how much prices move between refits."""
 
+from typing import Literal
+
 from reportgen.results.record import Record
 
 # Clients in `results.json`, and clients that the report treats one by one.
@@ -18,11 +20,15 @@ class Comparable(Record, frozen=True, kw_only=True):
 
 
 class Position(Record, frozen=True, kw_only=True):
-    """A client's value, and the share of rows below it (or, for a category, that have it)."""
+    """A client's value, and the share of rows below it (or, for a category, that have it).
+
+    Among numbers, the share of rows that are `equal` to it counts half.
+    """
 
     feature: str
     value: Value
     share: float | None
+    equal: float = 0.0
 
 
 class Client(Record, frozen=True, kw_only=True):
@@ -47,6 +53,14 @@ class Client(Record, frozen=True, kw_only=True):
     price_rank: float
     positions: tuple[Position, ...] = ()
     comparables: tuple[Comparable, ...] = ()
+
+    @property
+    def stands(self) -> Literal["above", "below"] | None:
+        """Where the price lies if it is over 5% from all of the comparables."""
+        prices = [other.price for other in self.comparables] or [self.price]
+        if self.price > 1.05 * max(prices):
+            return "above"
+        return "below" if self.price < 0.95 * min(prices) else None
 
 
 class ClientSummary(Record, frozen=True, kw_only=True):

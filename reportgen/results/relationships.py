@@ -13,6 +13,8 @@ class Band(Record, frozen=True, kw_only=True):
     lower: float
     median: float
     upper: float
+    # The smallest and the largest of the values, if they are numbers.
+    span: tuple[float, float] | None = None
 
 
 class Relationship(Record, frozen=True, kw_only=True):

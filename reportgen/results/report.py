@@ -7,6 +7,7 @@ from reportgen.results.checks import Check, Verdict
 from reportgen.results.clients import Client, ClientSummary, Steadiness
 from reportgen.results.data import DataSummary, Source, Target
 from reportgen.results.models import (
+    USABLE_ERROR,
     Estimates,
     Growth,
     Headline,
@@ -49,6 +50,11 @@ class Background(Record, frozen=True, kw_only=True):
     used_in: str | None
     missing: tuple[str, ...]
     homes_for_sale: bool
+
+    @property
+    def elsewhere(self) -> bool:
+        """Whether the model is meant for a place that the data is said not to come from."""
+        return bool(self.place and self.used_in and self.used_in.lower() != self.place.lower())
 
 
 class Method(Record, frozen=True, kw_only=True):
@@ -139,6 +145,11 @@ class Market(Record, frozen=True, kw_only=True):
     currency: str | None
     clients: int
     serious: tuple[str, ...]
+
+    @property
+    def too_rough(self) -> bool:
+        """Whether the typical error alone rules out pricing."""
+        return self.mdape > USABLE_ERROR
 
 
 class Unmodelled(Record, frozen=True, kw_only=True):

@@ -5,6 +5,7 @@ so nothing here goes by correlation alone.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -21,6 +22,8 @@ FITS = ((0.01, 0.85), (0.0005, 0.5))
 # The most terms that a total is taken apart into, as in rent, charges, tax and insurance.
 MAX_TERMS = 5
 MAX_RATES = 12
+# Columns of money that are tried in pairs.
+MAX_AMOUNTS = 30
 # A commission or a premium is charged on the price even if its rate varies by this much.
 CHARGE_SLACK = 0.15
 
@@ -33,6 +36,7 @@ def find_leaks(
         rows = np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False))
     price = prices[rows]
     leaks = [Excluded(name=c.name, reason="leak") for c in columns if _leaks_alone(price, c, rows)]
+    leaks += _midpoints(price, [c for c in columns if c.name not in {x.name for x in leaks}], rows)
     found = {leak.name for leak in leaks}
     numeric = [c for c in (*columns, *aids) if c.kind == "numeric" and c.name not in found]
     names, spared = [c.name for c in numeric], {c.name for c in aids}
@@ -53,6 +57,17 @@ def find_leaks(
         and (_named_as_unit_price(column, rows) or _has_few_rates(price, column, rows))
     ]
     return leaks
+
+
+def _midpoints(price: Floats, columns: Sequence[Column], rows: Indices) -> list[Excluded]:
+    """Two amounts that the price lies halfway between, such as the ends of a range."""
+    amounts = [c for c in columns if c.kind == "numeric" and headings.MONEY.within(c.name)]
+    for one, other in combinations(amounts[:MAX_AMOUNTS], 2):
+        middle = (one.numbers(rows) + other.numbers(rows)) / 2
+        if _is_steady(np.log(price) - _logs(middle), price):
+            pair = one.name, other.name
+            return [Excluded(name=a, reason="leak", via=b) for a, b in (pair, pair[::-1])]
+    return []
 
 
 def _suspicion(name: str) -> int:

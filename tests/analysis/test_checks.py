@@ -58,7 +58,12 @@ FAULTS = [
     ("overfit", wide_and_short, {}, "The tree fits its own rows better"),
     ("unstable_price", wide_and_short, {}, "Prices depend on which rows the model saw"),
     ("outside_data", homes, {"clients": homes(2).assign(area=[90, 900])}, "Client 2 has a value"),
-    ("outside_data", homes, {"clients": homes(1).assign(quality="New")}, "is not in the table"),
+    (
+        "outside_data",
+        homes,
+        {"clients": homes(1).assign(quality="New")},
+        "is not in the table, which has",
+    ),
     (
         "capped_target",
         lambda: homes().assign(price=lambda frame: frame.price.clip(upper=450_000)),

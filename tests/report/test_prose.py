@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from invented import homes, shuffled
+from msgspec.structs import replace
 from reading import page_of, text_of
 
 import reportgen
@@ -167,11 +168,11 @@ def test_more_rows_are_asked_for_only_where_they_help():
     frame["price"] *= random.lognormal(0, 0.4, 250)[frame.model]
     sparse = reportgen.analyze(frame)
     assert sparse.growth.gain_span.low > 0.2
-    assert "Would more data help? Probably." in text_of(sparse)
+    assert "Would more data help? Yes." in text_of(sparse)
     assert "More rows: the last doubling" in text_of(sparse)
     plenty = reportgen.analyze(homes(6000, noise=0.2))
     assert abs(plenty.growth.gain) < 0.02
-    assert not re.search(r"help\? Probably|More rows", text_of(plenty))
+    assert not re.search(r"help\? (Yes|Probably)|More rows", text_of(plenty))
 
 
 def test_a_tilt_that_one_row_makes_is_not_called_unfair():
@@ -195,3 +196,26 @@ def test_a_bare_table_is_named_from_what_it_shows(tmp_path, file, column, title,
     homes().rename(columns={"rooms": column}).to_csv(tmp_path / file, index=False)
     results = reportgen.analyze(tmp_path / file)
     assert (results.title, items in text_of(results)) == (title, True)
+
+
+def test_a_point_off_the_chart_is_counted_and_not_moved(boston):
+    misses = replace(boston.misses, actual=(*boston.misses.actual[1:], 5e7))
+    assert "1 off the chart" in page_of(replace(boston, misses=misses))
+    assert "off the chart" not in page_of(boston)
+
+
+def test_page_one_says_where_the_model_is_untested_and_which_price_stands_out(boston):
+    cover = text_of(boston).partition("Contents")[0]
+    assert "It has not been tested in rural Vermont." in cover
+    assert re.search(r"Client 1 [^A-Z]* Above its comparables", cover)
+
+
+def test_the_ends_of_a_relationship_are_those_of_the_rows_behind_them():
+    frame = homes(1000)
+    found = re.search(
+        r"from ([\d,]+) where it is ([\d.]+) or less to ([\d,]+) where it is ([\d.]+) or more",
+        text_of(reportgen.analyze(frame)),
+    )
+    cheap, low, dear, high = (float(text.replace(",", "")) for text in found.groups())
+    assert frame.price[frame.area <= low].median() == pytest.approx(cheap, rel=0.005)
+    assert frame.price[frame.area >= high].median() == pytest.approx(dear, rel=0.005)

@@ -192,3 +192,12 @@ def test_a_fee_with_a_minimum_is_a_leak(homes, read):
     table = read(homes.assign(agent_fee=fee))
     assert (fee == 2800).mean() > 0.2
     assert [(column.name, column.reason) for column in table.excluded] == [("agent_fee", "leak")]
+
+
+def test_both_ends_of_a_price_range_are_leaks(homes, read):
+    half = homes.price * np.random.default_rng(0).uniform(0.02, 0.3, 60)
+    frame = homes.assign(min_price=(homes.price - half).round(-2), max_price=homes.price + half)
+    excluded = read(frame, target="price").excluded
+    assert {column.name: column.reason for column in excluded} == dict.fromkeys(
+        ["min_price", "max_price"], "leak"
+    )

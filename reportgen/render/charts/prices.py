@@ -104,11 +104,11 @@ def relationship(r: Results, link: Relationship, *, y_title: str) -> Plot:
     return plot
 
 
-def scatter(r: Results, *, x_title: str, y_title: str, above: str, below: str) -> Plot:
+def scatter(r: Results, *, x_title: str, y_title: str, above: str, below: str, beyond: str) -> Plot:
     """Estimates against actual prices, with the wedge of 10% either way."""
     points = list(zip(r.misses.actual, r.misses.predicted, strict=True))
     sizes = sorted(max(point) for point in points)
-    # A lone giant would squeeze everything else into a corner; it is drawn at the edge.
+    # A lone giant would squeeze everything else into a corner; it is only counted.
     marks = ticks(0, min(sizes[-1], 1.3 * sizes[int(0.98 * len(sizes))]), 5)
     top, colours, money = marks[-1], palette(r.presentation.colour), _money(r)
     margins = Margins(left=_room([money(mark) for mark in marks]), right=12)
@@ -117,7 +117,10 @@ def scatter(r: Results, *, x_title: str, y_title: str, above: str, below: str) -
     wedge = [(0, 0), (top / 1.1, top), (top, top), (top, 0.9 * top)]
     plot.shapes([wedge], colours.grey, alpha=0.3)
     plot.lines([[(0, 0), (top, top)]], colours.muted, 0.6)
-    plot.dots(points, colours.accent, 3.2 if len(points) < 150 else 2.6, alpha=0.75)
+    shown = [point for point in points if max(point) <= top]
+    plot.dots(shown, colours.accent, 3.2 if len(points) < 150 else 2.6, alpha=0.75)
+    if len(shown) < len(points):
+        plot.label(f"{len(points) - len(shown)} {beyond}", (top, top), (0, 11), "right")
     plot.x_axis(marks, money, x_title)
     plot.label(above, (0, top), (5, -9))
     plot.label(below, (top, 0), (-3, 9), "right")
