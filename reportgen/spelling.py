@@ -10,4 +10,4 @@ def label_key(label: str) -> str:
         return label
     if label.isdecimal():
         return label.lstrip("0") or "0"
-    return re.sub(r"(?<=[^\W\d_])[\s_‐–-]+(?=[^\W\d_])", " ", " ".join(label.casefold().split()))
+    return re.sub(r"(?<=[^\W\d_])\.?[\s_‐–-]+(?=[^\W\d_])", " ", " ".join(label.casefold().split()))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from reportgen.analysis import comparables
 from reportgen.analysis.rows import Floats, Matrix, Rows
+from reportgen.analysis.statistics import covered
 from reportgen.analysis.steadiness import UNSTEADY, wobble
 from reportgen.results.clients import DETAILED, Client, ClientSummary
 from reportgen.results.models import Importance
@@ -93,7 +94,7 @@ def _outside(table: Table, clients: Clients, name: str) -> "pd.Series[bool]":
     own, known = clients.features[name], table.features[name]
     if table.kinds[name] in ("category", "place"):
         return own.notna() & ~own.isin(known.cat.categories)
-    return own.notna() & ~own.between(known.min(), known.max())
+    return own.notna() & ~own.between(*covered(known.to_numpy()))
 
 
 def _named(table: Table, marked: pd.DataFrame) -> list[tuple[str, ...]]:

@@ -6,11 +6,14 @@ from reportgen.analysis.metrics import Bootstrap, percentage_errors, scored, sta
 from reportgen.analysis.models.suite import BUILT_IN
 from reportgen.analysis.rows import Floats, Rows
 from reportgen.analysis.selection import Selection
-from reportgen.results.models import Misses, Model
+from reportgen.results.models import Misses, Model, Suspects
 
 # Enough to show the cloud's shape, few enough to keep the chart light.
 CHARTED_POINTS = 300
 WORST_SHARE = 0.05
+# A lost or added zero is tenfold. Half of that, if also ten typical errors, is no ordinary miss.
+SUSPECT_FACTOR, SUSPECT_ERRORS = 5, 10
+NAMED_SUSPECTS = 3
 
 
 def compare_models(
@@ -36,6 +39,21 @@ def compare_models(
         )
     order = {model: place for place, model in enumerate(BUILT_IN)}
     return tuple(sorted(models, key=lambda model: order.get(model.id, len(order))))
+
+
+def find_suspects(actual: Floats, predicted: Floats) -> Suspects:
+    """The prices that are too far from their held-out estimates to be believed."""
+    errors, misses = np.abs(np.log(predicted / actual)), np.abs(predicted - actual)
+    limit = max(np.log(SUSPECT_FACTOR), SUSPECT_ERRORS * np.median(errors))
+    found = np.flatnonzero(errors > limit)
+    named = found[np.argsort(-errors[found], kind="stable")[:NAMED_SUSPECTS]]
+    return Suspects(
+        rows=len(found),
+        factor=float(np.exp(limit)),
+        error_share=float(misses[found].sum() / (misses.sum() or 1)),
+        actual=tuple(actual[named].tolist()),
+        predicted=tuple(predicted[named].tolist()),
+    )
 
 
 def describe_misses(actual: Floats, predicted: Floats) -> Misses:

@@ -16,6 +16,8 @@ FEWEST_ROWS = 200
 # Two years of ordinary price movement can exceed a good model's whole error.
 STALE_YEARS = 2.0
 CAPPED_SHARE = 0.01
+# A column this close to the price in most rows is somebody's valuation already.
+NEAR_PRICE = 0.10
 # A few repeats arise by chance in any large table; one row in ten is a fault in the export.
 REPEATED_SHARE, REPEATED_OFTEN = 0.01, 0.10
 
@@ -30,7 +32,7 @@ _SENSITIVE = re.compile(
 
 def check_few_rows(data: DataSummary) -> Check:
     """Flag a table too small to trust its own error figures."""
-    distinct = data.rows_used - data.repeated_rows
+    distinct = data.items or data.rows_used
     return judged("few_rows", distinct < FEWEST_ROWS, "serious", distinct, FEWEST_ROWS)
 
 
@@ -62,6 +64,19 @@ def check_leak(table: Table) -> Check:
     if kept:
         return judged("leak", True, "serious", len(kept), 0, case="kept", columns=kept)
     return judged("leak", bool(caught), "note", len(caught), 0, columns=caught)
+
+
+def check_near_price(table: Table) -> Check:
+    """Flag a feature such as the list price, which is honest, but not every item has one."""
+
+    def is_near(name: str) -> bool:
+        values = table.features[name].to_numpy()
+        return bool((np.abs(values / table.prices - 1) <= NEAR_PRICE).mean() > 0.5)
+
+    leaks = {leak.name for leak in table.kept_leaks}
+    amounts = (n for n, kind in table.kinds.items() if kind == "numeric" and n not in leaks)
+    columns = tuple(filter(is_near, amounts))
+    return judged("near_price", bool(columns), "warning", len(columns), 0, columns=columns)
 
 
 def check_repeated_rows(data: DataSummary) -> Check:

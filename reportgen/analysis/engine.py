@@ -76,7 +76,7 @@ def analyse(
         clients, summary = describe_clients(table, rows, asked, client_x, fits.quotes, importance)
     if table.estimates is not None:
         column = next((c.name for c in table.excluded if c.reason == "estimates"), "")
-        theirs = table.prices, table.estimates, table.groups
+        theirs = table.prices, table.estimates, table.items
         estimates = audit_estimates(*theirs, fits.split.test, predicted, column=column, homes=homes)
     models = compare_models(test, fits.exam.prices, fits.exam.errors, selection)
     best = next(model for model in models if model.id == selection.recommended)
@@ -85,6 +85,7 @@ def analyse(
     checks = (
         model_checks.check_weak_model(fits.headline),
         data_checks.check_leak(table),
+        data_checks.check_near_price(table),
         data_checks.check_stale_data(study.context.collected, data, now.date()),
         model_checks.check_time_drift(fits.forward, has_dates=table.dates is not None),
         data_checks.check_few_rows(data),
@@ -93,6 +94,7 @@ def analyse(
         model_checks.check_unstable_price(steadiness, len(clients)),
         data_checks.check_capped_target(table.prices),
         model_checks.check_under_pricing(test, predicted),
+        model_checks.check_suspect_prices(fits.suspects),
         model_checks.check_large_rare_errors(best, misses),
         model_checks.check_weak_segment(fits.weak_segments, fits.new_areas),
         check_ratio_limits(ratios),
@@ -116,6 +118,7 @@ def analyse(
         recommended=selection.recommended,
         recipe=selection.recipe,
         misses=misses,
+        suspects=fits.suspects,
         interval=coverage,
         under_pricing=under_pricing,
         importance=importance,

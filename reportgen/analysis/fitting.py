@@ -10,15 +10,16 @@ import numpy as np
 
 from reportgen.analysis import growth, metrics, model_study, splits, steadiness, stress
 from reportgen.analysis.clients import Quotes
+from reportgen.analysis.comparison import find_suspects
 from reportgen.analysis.effort import Effort
 from reportgen.analysis.intervals import Ranges, conformal_rank
 from reportgen.analysis.models.suite import Entrants, Suite
 from reportgen.analysis.rows import Floats, Index, Matrix, Rows, unseen
 from reportgen.analysis.selection import Attempt, log_price_helps, start_selection
 from reportgen.analysis.tree_study import TreeStudy
-from reportgen.analysis.unknowns import Guesses, price_with_unknowns
+from reportgen.analysis.unknowns import Guesses, price_clients
 from reportgen.errors import InputError
-from reportgen.results.models import Growth, Headline, Recipe, Segment, StressTest
+from reportgen.results.models import Growth, Headline, Recipe, Segment, StressTest, Suspects
 from reportgen.results.tree import Tree
 from reportgen.study.report import Analysis
 from reportgen.tables.table import Table
@@ -34,6 +35,7 @@ class Fits:
     exam: Attempt
     headline: Headline
     growth: Growth
+    suspects: Suspects
     ranges: Ranges
     tree: Tree
     probes: Floats
@@ -87,7 +89,7 @@ def fit_all(
         unknown = table.clients.missing | unseen(clients, everything.layout)
         price = partial(model.price, model.suite(everything))
         final = pool.submit(
-            price_with_unknowns, clients, unknown, everything, price, level=settings.interval
+            price_clients, clients, unknown, everything, price, level=settings.interval
         )
     examined = pool.submit(model.examine, rows, split)
     refit = partial(model.refit, rows)
@@ -107,6 +109,7 @@ def fit_all(
             test.y, prices[selection.recommended], prices["baseline"], test.groups, basis="test"
         )
     exam, ranges = examined.result(), calibrated.result()
+    predicted = exam.prices[selection.recommended]
     tree, trials = trees.finish(exam.suite.tree, training)
     quotes, own = None, slice(len(probes), None)
     if final:
@@ -119,7 +122,10 @@ def fit_all(
         model=model,
         exam=exam,
         headline=headline,
-        growth=growth.measure_growth(test, exam.prices[selection.recommended], list(from_halves)),
+        growth=growth.measure_growth(test, predicted, list(from_halves)),
+        suspects=find_suspects(
+            np.append(rows.y[usual.index], test.y), np.append(usual.prices, predicted)
+        ),
         ranges=ranges,
         tree=tree,
         probes=probes.y,
@@ -153,7 +159,8 @@ def _quotes(
     reach = np.log(ranges.bounds(x, prices)[1] / prices)
     # The model's own error and the doubt about unknown values are independent.
     below, above = np.hypot(reach, guesses.below), np.hypot(reach, guesses.above)
-    low, high = prices / np.exp(below), prices * np.exp(above)
+    low = prices / np.exp(below + np.maximum(-guesses.drift, 0))
+    high = prices * np.exp(above + np.maximum(guesses.drift, 0))
     asking = None
     if cost is not None:
         stretch = np.divide(

@@ -10,7 +10,7 @@ from reportgen.analysis.steadiness import UNSTEADY
 from reportgen.analysis.stress import WEAK_SEGMENT
 from reportgen.results.checks import Check, Severity
 from reportgen.results.clients import Client, Steadiness
-from reportgen.results.models import Headline, Misses, Model, Segment, StressTest
+from reportgen.results.models import Headline, Misses, Model, Segment, StressTest, Suspects
 from reportgen.results.tree import Tree
 
 # A model that saves less of the baseline's error than this is not worth its upkeep.
@@ -21,6 +21,8 @@ RARE_ERRORS_RATIO = 0.5
 RARE_ERRORS_SHARE = 0.25
 # One or two bad misses in a small test are an anecdote.
 FEWEST_MISSES = 3
+# Suspect prices that carry this share of all the error visibly raise the average miss.
+DISTORTING_SHARE = 0.10
 # A shortfall of this share of the total value is half of the error that `use` allows.
 SHORTFALL = 0.05
 
@@ -67,6 +69,12 @@ def check_large_rare_errors(model: Model, misses: Misses) -> Check:
     return judged(
         "large_rare_errors", uneven and wrong, "warning", ratio, RARE_ERRORS_RATIO, case=case
     )
+
+
+def check_suspect_prices(suspects: Suspects) -> Check:
+    """Flag prices that look mistyped; a warning if they distort the error figures."""
+    severity: Severity = "warning" if suspects.error_share >= DISTORTING_SHARE else "note"
+    return judged("suspect_prices", suspects.rows > 0, severity, suspects.rows, 0)
 
 
 def check_under_pricing(test: Rows, predicted: Floats) -> Check:

@@ -28,7 +28,7 @@ def single_features(table: Table, split: Split) -> tuple[SingleFeature, ...]:
             np.nan_to_num(asked, nan=median),
         )
     ranked = sorted(found, key=lambda name: np.abs(found[name] - actual).mean())
-    bootstrap = Bootstrap(table.groups[split.test])
+    bootstrap = Bootstrap(table.items[split.test])
 
     def score(name: str) -> SingleFeature:
         extra = np.abs(found[name] - actual) - np.abs(found[ranked[0]] - actual)

@@ -1,6 +1,6 @@
 """The table as one matrix of numbers, which every model reads."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -29,23 +29,29 @@ class Layout:
 
 @dataclass(frozen=True)
 class Rows:
-    """Features (stored by column), prices, and the group that joins repeated rows."""
+    """Features (stored by column), prices, and the group that joins the rows of one item.
+
+    `copies` joins only the rows that are alike in everything, if that differs.
+    """
 
     x: Matrix
     y: Floats
     groups: Index
     layout: Layout
+    copies: Index | None = None
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, index: Index) -> "Rows":
         """These rows, in this order."""
-        return replace(self, x=pick(self.x, index), y=self.y[index], groups=self.groups[index])
+        copies = None if self.copies is None else self.copies[index]
+        return Rows(pick(self.x, index), self.y[index], self.groups[index], self.layout, copies)
 
     def distinct(self) -> tuple["Rows", Floats]:
         """Each repeated row once, with a weight in proportion to its copies."""
-        _, first, copies = np.unique(self.groups, return_index=True, return_counts=True)
+        alike = self.groups if self.copies is None else self.copies
+        _, first, copies = np.unique(alike, return_index=True, return_counts=True)
         if len(first) == len(self):
             return self, np.ones(len(self))
         return self.take(first), copies / copies.mean()
@@ -78,7 +84,8 @@ def rows_of(table: Table) -> Rows:
         ),
         dates=tuple(i for i, name in enumerate(names) if table.kinds[name] == "date"),
     )
-    return Rows(matrix_of(table.features, layout), table.prices, table.groups, layout)
+    copies = table.groups if table.item_column else None
+    return Rows(matrix_of(table.features, layout), table.prices, table.items, layout, copies)
 
 
 def matrix_of(features: pd.DataFrame, layout: Layout) -> Matrix:

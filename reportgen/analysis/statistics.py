@@ -11,6 +11,8 @@ from reportgen.tables.table import Table
 
 QUANTILES = np.linspace(0, 1, 21)
 SHARES_KEPT = 20
+# At each end of a feature, this many values may be slips.
+STRAYS = 2
 
 
 def iso_date(table: Table, days: float) -> str:
@@ -27,6 +29,18 @@ def iso_date(table: Table, days: float) -> str:
     return text
 
 
+def covered(values: NDArray[np.floating]) -> tuple[float, float]:
+    """The range of a feature, without a value or two that lie further out than it is wide."""
+    known = values[~np.isnan(values)]
+    if len(known) < 10 * (STRAYS + 1):
+        return float(known.min(initial=np.inf)), float(known.max(initial=-np.inf))
+    ends = [*range(STRAYS + 1), *range(-STRAYS - 1, 0)]
+    outer = np.partition(known, ends)[ends]
+    low, high = outer[STRAYS], outer[STRAYS + 1]
+    near = outer[(outer >= 2 * low - high) & (outer <= 2 * high - low)] if high > low else outer
+    return float(near[0]), float(near[-1])
+
+
 def describe_data(table: Table) -> DataSummary:
     """Summarise the rows and each feature."""
     dates = np.empty(0) if table.dates is None else table.dates[~np.isnan(table.dates)]
@@ -35,6 +49,8 @@ def describe_data(table: Table) -> DataSummary:
         rows_read=table.rows_read,
         rows_used=len(table.prices),
         repeated_rows=len(table.prices) - int(table.groups.max()) - 1,
+        items=int(table.items.max()) + 1,
+        item_column=table.item_column,
         dropped=table.dropped,
         features=tuple(_describe_feature(table, name) for name in table.kinds),
         excluded=table.excluded,

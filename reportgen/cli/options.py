@@ -37,6 +37,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--exclude", metavar="A,B", type=comma_list, help="leave these columns out")
     add("--estimates", metavar="COLUMN", help="an existing valuation to audit")
     add("--split-by", metavar="COLUMN", help="write one report for each value")
+    add("--date", metavar="COLUMN", help="when each price was set; by default found by its name")
     add("--currency", metavar="CODE", help="such as USD; by default taken from the cells")
     add("--decimal", choices=[".", ","], metavar="MARK", help='the decimal mark: "." or ","')
     add("--date-order", choices=["dmy", "mdy"], help="day or month first, where no date tells")

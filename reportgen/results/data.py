@@ -70,6 +70,9 @@ class DataSummary(Record, frozen=True, kw_only=True):
     date_column: str | None
     first_date: str | None
     last_date: str | None
+    # How many different items the rows record, and the column that shows some of them to return.
+    items: int | None = None
+    item_column: str | None = None
 
 
 class Histogram(Record, frozen=True, kw_only=True):

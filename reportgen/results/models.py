@@ -130,6 +130,16 @@ class Misses(Record, frozen=True, kw_only=True):
     predicted: tuple[float, ...]
 
 
+class Suspects(Record, frozen=True, kw_only=True):
+    """Prices over `factor` times off their held-out estimates, with the furthest few."""
+
+    rows: int
+    factor: float
+    error_share: float
+    actual: tuple[float, ...]
+    predicted: tuple[float, ...]
+
+
 class Importance(Record, frozen=True, kw_only=True):
     """The rise in MAE when these columns are shuffled, and its standard error."""
 

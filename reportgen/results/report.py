@@ -20,6 +20,7 @@ from reportgen.results.models import (
     Segment,
     SingleFeature,
     StressTest,
+    Suspects,
     UnderPricing,
 )
 from reportgen.results.record import Record
@@ -104,6 +105,7 @@ class Results(Document, frozen=True, kw_only=True, tag="report"):
     recommended: str
     recipe: Recipe
     misses: Misses
+    suspects: Suspects | None = None
     interval: Interval
     under_pricing: UnderPricing
     importance: tuple[Importance, ...]

@@ -20,6 +20,7 @@ class Data(WithPassword, frozen=True, kw_only=True):
     clients: Path | None = None
     estimates: str | None = None
     split_by: str | None = None
+    date: str | None = None
     identify: tuple[str, ...] = ()
     currency: str | None = None
     decimal: Literal[".", ","] | None = None

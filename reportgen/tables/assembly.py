@@ -23,8 +23,9 @@ def assemble(survey: Survey, selection: Selection, *, market: bool = False) -> T
     """The selected rows, without the columns that do not vary among them."""
     asked, rows = survey.requests, selection.rows
     prices, groups = survey.prices.values[rows], pd.factorize(survey.groups[rows])[0]
+    items = groups if survey.item_column is None else pd.factorize(survey.items[rows])[0]
     dropped = selection.dropped + (Counter() if market else survey.not_records)
-    _check_rows(survey, prices, int(groups.max(initial=-1)) + 1, dropped.total())
+    _check_rows(survey, prices, int(items.max(initial=-1)) + 1, dropped.total())
     values: dict[str, Any] = {}
     excluded = {item.name: item for item in survey.excluded}
     for column in survey.features:
@@ -54,6 +55,8 @@ def assemble(survey: Survey, selection: Selection, *, market: bool = False) -> T
         kinds={column.name: column.kind for column in features},
         rows_read=len(rows) + dropped.total(),
         groups=groups,
+        items=items,
+        item_column=survey.item_column,
         dropped=tuple(Dropped(reason=reason, count=count) for reason, count in dropped.items()),
         excluded=tuple(excluded[name] for name in survey.names if name in excluded),
         currency=selection.currency or header_currency(asked.target),

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from reportgen.spelling import label_key
 from reportgen.tables.cells import BLANK, MISSING, Cells, Floats, Indices
 from reportgen.tables.names import tidy
-from reportgen.tables.postcodes import district
+from reportgen.tables.postcodes import compact, district, wider_codes
 
 _YES = "yes y true t ja j wahr oui vrai si sí sì sim verdadero tak evet да истина 是 有 あり ✓ ✔"
 _NO = "no n false f nein falsch nee nej non faux não nao falso nie hayır нет ложь 否 无 無 なし ✗"
@@ -50,9 +50,8 @@ def read_labels(
     spelling = {_key(label, postcode): label for label in known}
     if postcode and (cut or known):
         for index, text in enumerate(texts):
-            wider = district(text, cut)
-            if _key(text, True) not in spelling and (cut or _key(wider, True) in spelling):
-                texts[index] = wider
+            found = (c for c in (text, *wider_codes(text, cut)) if _key(c, True) in spelling)
+            texts[index] = next(found, district(text, cut) if cut else text)
     keys = [_key(text, postcode) for text in texts]
     blank = cells.matching(MISSING if postcode else BLANK)
     for index in np.argsort(-cells.counts, kind="stable").tolist():
@@ -77,5 +76,5 @@ def _label(text: str, postcode: bool) -> str:
 def _key(label: str, postcode: bool) -> str:
     if postcode:
         # A spreadsheet drops the zeros in front.
-        return label.replace(" ", "").replace("-", "").casefold().lstrip("0")
+        return compact(label).lstrip("0")
     return label_key(label)

@@ -13,11 +13,11 @@ from reportgen.tables.categories import read_answers, read_labels
 from reportgen.tables.cells import MISSING, Cells, Floats, Grid, Indices, Mask
 from reportgen.tables.columns import Column, blank_cells
 from reportgen.tables.conventions import Conventions, find_conventions
-from reportgen.tables.counts import with_counts_as_numbers
 from reportgen.tables.dates import dates_from_numbers, read_dates
 from reportgen.tables.names import listed, match_columns, quoted, tidy
 from reportgen.tables.numerals import read_numerals
 from reportgen.tables.records import fill_counts, ragged_error
+from reportgen.tables.rewording import reword
 from reportgen.tables.survey import Survey
 from reportgen.tables.table import Clients, Table
 
@@ -45,10 +45,12 @@ def type_clients(grid: Grid, survey: Survey, data: Data) -> ClientRows:
     filled = _client_rows(grid) if grid.columns else np.zeros(0, bool)
     if not filled.any():
         raise InputError(f"{source} has no rows to price.")
-    given = {cells.name: cells.take(filled) for cells in grid.columns}
-    for like in survey.features:
-        for name in match_columns(like.name, grid.names) if not like.labelled else ():
-            given[name] = with_counts_as_numbers(given[name])
+    columns = [cells.take(filled) for cells in grid.columns]
+    numeric = {
+        n for c in survey.features if not c.labelled for n in match_columns(c.name, grid.names)
+    }
+    reword(columns, spare=set(grid.names) - numeric)
+    given = {cells.name: cells for cells in columns}
     conventions = find_conventions(list(given.values()), data)
     header = list(given)
 
@@ -192,7 +194,13 @@ def _amounts(cells: Cells, like: Column, conventions: Conventions) -> Floats:
         ]
         if fits[1] > fits[0]:
             return other
-    return values
+    # A share is 0.54 in one file and 54% in another. The table's values tell which was meant.
+    percent = np.array(["%" in after for _, after in numerals.affixes])[numerals.affix_of]
+    bare = np.array([pair == ("", "") for pair in numerals.affixes])[numerals.affix_of]
+    factor = {"%": np.where(bare, 100, np.nan), None: np.where(percent, 0.01, np.nan)}
+    rescaled = (numerals.values(mark) * factor.get(measure.unit, np.nan)).round(10)
+    fitting = np.isnan(values) & (rescaled >= measure.low) & (rescaled <= measure.high)
+    return np.where(fitting, rescaled, values)
 
 
 def _days(cells: Cells, like: Column, conventions: Conventions, source: str) -> Floats:

@@ -81,6 +81,11 @@ OWN_ID = Heading(
     r"(?:(?:listing|property|object|sale|transaction|ad|record|house|home|car|item|unique)_)?"
     r"(?:id|uuid|guid) pid vin"
 )
+# An id under these names is shared by many items.
+SHARED_ID = Heading(
+    "host dealer broker branch office store shop model make brand type category class group "
+    "building project complex scrape batch"
+)
 CODE = Heading("code codigo codice kod код")
 MODEL = Heading(r"model\w* make brand marke marque marca trim variant version модель 车型")
 
@@ -108,7 +113,7 @@ ADDRESS = Heading(
 
 _POSTCODE = (
     r"zip(?:_code)?\d? post(?:al)?_code postal plz postleitzahl (?:code|codigo)_postal cep "
-    r"pin_code postnummer kod_pocztowy почтовый_индекс 邮编 郵便番号"
+    r"pin_code eircode postnummer kod_pocztowy почтовый_индекс 邮编 郵便番号"
 )
 _NAMED_AREA = (
     r"neighbou?rhoods? district borough suburb city town county region(?:name)? province "
@@ -142,7 +147,7 @@ DATE = Heading(_DATE)
 PLAIN_DATE = Heading(f"{_DATE} date_time year_month")
 SALE = Heading(
     r"sold sales? resale saledate trans(?:action|fer)? trade "
-    r"clos(?:ed|ing) deed contract settle\w* "
+    r"clos(?:e|ed|ing) coe escrow exchanged deed contract settle\w* "
     r"purchased? auction verkauf\w* kauf\w* vente vendu mutation venta venda vendita vendido "
     r"verko\w+ sprzedazy продажи сделки 成交 交易 取引 成約 계약"
 )
@@ -155,6 +160,7 @@ NOT_SALE = Heading(
     r"built build\w* constr\w+ birth born dob regist\w+ host since "
     r"renov\w+ remod\w* review\w* lease "
     r"expir\w+ avail\w+ manufact\w+ model prev\w* prior inspect\w+ member joined account "
+    r"due until mot warranty service\w* tuv hu first start end "
     r"bau\w* \w*zulassung circulation matricul\w+ 建成 上次 上牌"
 )
 YEAR = Heading(r"year yr \w*jahr annee ano anno jaar rok год 年份?")
@@ -165,9 +171,9 @@ EVENT = Heading(
 )
 UNIT_PRICE = Heading(r"(?:week|month|night|dai)ly_price ppsf ppsqft ppsm psf psm 单价 單價 単価")
 ROOMS = Heading(
-    r"(?:bed|bath)?rooms? beds? baths? \w*zimmer pieces chambres habitaciones dormitorios quartos "
-    r"locali \w*kamers комнат\w*"
+    r"(?:bed|bath)?rooms? beds? baths? bhk \w*zimmer pieces chambres habitaciones dormitorios "
+    r"quartos locali \w*kamers комнат\w*"
 )
-FLOOR = Heading(r"floor storey etage geschoss stockwerk planta piano pietro verdieping этаж")
+FLOOR = Heading(r"floor\d? storey etage geschoss stockwerk planta piano pietro verdieping этаж")
 SORT = Heading("type class category style")
 CHARGE = Heading(r"commission provision insurance duty deposit kaution seguro comissao comision")

@@ -134,6 +134,9 @@ def _split(text: pa.Array) -> tuple[pa.Array, Indices, list[tuple[str, str]]]:
     # Spreadsheets keep a number as text with ="12" or '12, and some leave out the 0 of 0.5.
     text = pc.replace_substring_regex(text, r'^="(.*)"$|^\x27(.*)$', r"\1\2")
     text = pc.replace_substring_regex(text, r"^([-+$€£( ]*)([.,]\d)", r"\10\2")
+    # The accounting format shows zero as a dash.
+    text = pc.replace_substring_regex(text, r"^([$€£]) *-$", r"\10")
+    text = pc.replace_substring_regex(text, r"^- *([$€£])$", r"0 \1")
     parts = pc.extract_regex(text, _PARTS)
     before, digits, after = (part.fill_null("") for part in parts.flatten())
     joint = pa.scalar(_JOINT, text.type)

@@ -59,9 +59,7 @@ def read_markets(
     tables, too_small = {}, {}
     for market, rows in rows_of.items():
         # Each market has its own usual price, and may have its own currency.
-        selection = select_prices(
-            survey.prices, rows, currency=data.currency, nominal_share=data.nominal_share
-        )
+        selection = select_prices(survey.prices, rows, data, [c.codes for c in survey.features])
         try:
             tables[market] = assemble(survey, selection, market=True)
         except InputError:

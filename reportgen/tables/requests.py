@@ -19,6 +19,7 @@ class Requests:
     exclude: frozenset[str]
     estimates: str | None
     split_by: str | None
+    date: str | None
     identify: tuple[str, ...]
     labels: dict[str, str]
     expects: dict[str, str]
@@ -60,6 +61,7 @@ def resolve_requests(grid: Grid, study: Study) -> Requests:
         exclude=exclude,
         estimates=estimates,
         split_by=split_by,
+        date=find(data.date, "--date") if data.date else None,
         identify=tuple(dict.fromkeys(find(name, "data.identify") for name in data.identify)),
         labels={name: column.label for name, column in described.items() if column.label},
         expects={name: column.expect for name, column in described.items() if column.expect},

@@ -1,14 +1,18 @@
 """Find the column that says when each price was set, and the one pair of coordinates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reportgen.errors import InputError
 from reportgen.tables import headings
 from reportgen.tables.cells import Floats
 from reportgen.tables.columns import Column
 from reportgen.tables.dates import month_number, today
+
+# Up to this share of the dates may be mistyped, if they lie more than a year past the rest.
+STRAY_SHARE, STRAY_DAYS = 0.005, 400
 
 
 @dataclass(frozen=True)
@@ -18,8 +22,39 @@ class SaleDates:
     columns: tuple[str, ...]
     days: Floats
 
+    def cleaned(self, column: Column) -> Column:
+        """The column, without any date that was taken for a slip of the finger."""
+        if column.name != self.columns[0]:
+            return column
+        lookup = column.lookup.astype(float)
+        lookup[column.codes[np.isnan(self.days)]] = np.nan
+        return replace(column, lookup=lookup)
 
-def find_sale_dates(columns: Sequence[Column]) -> SaleDates | None:
+
+def find_sale_dates(columns: Sequence[Column], told: str | None) -> SaleDates | None:
+    """The dates of the prices. One that lies years from all the others is a gap."""
+    found = _named(columns, told) if told else _by_name(columns)
+    if found is None or not np.isfinite(found.days).any():
+        return found
+    known = found.days[np.isfinite(found.days)]
+    strays = min(max(2, int(STRAY_SHARE * len(known))), (len(known) - 1) // 4)
+    first, last = np.partition(known, [strays, -1 - strays])[[strays, -1 - strays]]
+    reach = max(STRAY_DAYS, last - first)
+    sound = (found.days >= first - 3 * reach) & (found.days <= last + reach)
+    sound &= found.days <= max(last, today()) + STRAY_DAYS
+    return replace(found, days=np.where(sound, found.days, np.nan))
+
+
+def _named(columns: Sequence[Column], name: str) -> SaleDates:
+    column = next((c for c in columns if c.name == name), None)
+    if column and column.kind == "date":
+        return SaleDates((name,), column.numbers())
+    if column and _within(column, 1900, 2200):
+        return _from_year(column, [c for c in columns if headings.MONTH.within(c.name)])
+    raise InputError(f'--date: "{name}" holds no clear dates or years. Check it with inspect.')
+
+
+def _by_name(columns: Sequence[Column]) -> SaleDates | None:
     """Prefer the sale to the listing, and a whole date to a year."""
     timely = [c for c in columns if not headings.NOT_SALE.within(c.name)]
     dates = [c for c in timely if c.kind == "date"]
@@ -40,7 +75,7 @@ def find_sale_dates(columns: Sequence[Column]) -> SaleDates | None:
             months = [c for c in timely if headings.MONTH.within(c.name)]
             months = [c for c in months if says_when(c.name) or headings.MONTH.covers(c.name)]
             return _from_year(year, months)
-    return None
+    return SaleDates((dates[0].name,), dates[0].numbers()) if len(dates) == 1 else None
 
 
 def _within(column: Column, low: float, high: float) -> bool:

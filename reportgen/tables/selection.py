@@ -1,11 +1,12 @@
 """Tell the market prices that can be compared from the rest, and count the rest by reason."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.study.data import Data
 from reportgen.tables.amounts import same_currency, usual_range
 from reportgen.tables.cells import Floats, Indices, Mask
 from reportgen.tables.prices import Prices
@@ -13,6 +14,8 @@ from reportgen.tables.vocabulary import CURRENCIES
 
 # The dearest building in New York's sales is about 5,000 times the median.
 ABSURD_MULTIPLE = 20_000
+# Different prices that a cheap kind of item must have, to be told from token sums.
+FEWEST_CHEAP = 20
 _KEYBOARD_PRICES = [float(p[:n]) for p in ("9" * 12, "1" * 12, "1234567890") for n in range(5, 13)]
 
 
@@ -26,10 +29,13 @@ class Selection:
 
 
 def select_prices(
-    prices: Prices, rows: Indices, *, currency: str | None, nominal_share: float
+    prices: Prices, rows: Indices, data: Data, others: Sequence[Indices]
 ) -> Selection:
-    """Keep the market prices among `rows` that are in the main currency and for the main unit."""
-    dropped: Counter[str] = Counter()
+    """Keep the market prices among `rows` that are in the main currency and for the main unit.
+
+    `others` are the codes of the table's other columns.
+    """
+    currency, dropped = data.currency, Counter[str]()
 
     def keep(wanted: Mask, reason: str) -> None:
         nonlocal rows
@@ -47,9 +53,31 @@ def select_prices(
     keep(_in_main_unit(prices, rows), "other_unit")
     keep(~_off_scale(prices, rows), "other_unit")
     middle = float(np.median(prices.values[rows]))
-    keep(prices.values[rows] >= nominal_share * middle, "nominal_price")
+    floor = data.nominal_share * middle
+    if _cheap_but_real(prices.values[rows], floor, (codes[rows] for codes in others)):
+        floor = data.nominal_share * float(
+            np.median(prices.values[rows][prices.values[rows] < floor])
+        )
+    keep(prices.values[rows] >= floor, "nominal_price")
     keep(~_placeholders(prices.values[rows], middle), "placeholder_price")
     return Selection(rows, dropped, currency or found)
+
+
+def _cheap_but_real(values: Floats, floor: float, others: Iterable[Indices]) -> bool:
+    """Whether the prices below the floor are the end of a wide market, or a kind of their own.
+
+    Nominal prices are a few round sums, far below the rest, on items like any other.
+    """
+    low = values < floor
+    if len(np.unique(values[low])) < max(FEWEST_CHEAP, low.sum() / 3):
+        return False
+    if ((values >= floor) & (values < 10 * floor)).sum() >= low.sum() / 2:
+        return True
+    for codes in others:
+        sizes, cheap = np.bincount(codes + 1), np.bincount(codes + 1, low)
+        if cheap[(cheap >= 0.9 * sizes) & (sizes >= FEWEST_CHEAP / 2)].sum() >= 0.9 * low.sum():
+            return True
+    return False
 
 
 def _grouped(prices: Prices, rows: Indices, keys: Sequence[str | None]) -> dict[str | None, Mask]:

@@ -14,12 +14,13 @@ from reportgen.tables.amounts import same_currency
 from reportgen.tables.cells import Cells, Floats, Grid, Indices
 from reportgen.tables.columns import Column, label_column, valued_column
 from reportgen.tables.conventions import Conventions, find_conventions
-from reportgen.tables.counts import with_counts_as_numbers
+from reportgen.tables.items import find_item_column, item_groups
 from reportgen.tables.leaks import find_leaks
 from reportgen.tables.names import quoted
 from reportgen.tables.prices import Prices, read_prices
 from reportgen.tables.records import find_records, ragged_error
 from reportgen.tables.requests import Requests, resolve_requests
+from reportgen.tables.rewording import reword
 from reportgen.tables.roles import IDENTITIES, names_an_id, reason_to_exclude, row_groups
 from reportgen.tables.sale_dates import SaleDates, find_coordinates, find_sale_dates
 from reportgen.tables.selection import Selection, select_prices
@@ -40,6 +41,8 @@ class Survey:
     excluded: list[Excluded]
     kept_leaks: list[Excluded]
     groups: Indices
+    items: Indices
+    item_column: str | None
     sale_dates: SaleDates | None
     coordinates: tuple[str, str] | None
     estimates: Floats | None
@@ -59,9 +62,7 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         # In place, so that a large table is never held twice.
         for position, cells in enumerate(columns):
             columns[position] = cells.take(records)
-    for position, cells in enumerate(columns):
-        if cells.name not in (asked.target, asked.split_by, *asked.kinds):
-            columns[position] = with_counts_as_numbers(cells)
+    unit_columns = reword(columns, spare={asked.target, asked.split_by, *asked.kinds})
     by_name = {cells.name: cells for cells in columns}
     count = int(records.sum())
     conventions = find_conventions(columns, data)
@@ -72,18 +73,22 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         return read_prices(by_name[name], conventions, beside=terms, currency=data.currency)
 
     prices = money(asked.target)
-    selection = select_prices(
-        prices, np.arange(count), currency=data.currency, nominal_share=data.nominal_share
-    )
+    others = [cells for cells in columns if cells.name != asked.target]
+    selection = select_prices(prices, np.arange(count), data, [c.codes for c in others])
     if not len(selection.rows):
         cells = by_name[asked.target]
         such_as = f", only values such as {quoted(str(cells.text[0]))}" if len(cells.text) else ""
         raise InputError(f'"{asked.target}" holds no prices above zero{such_as}. Check --target.')
-    others = [cells for cells in columns if cells.name != asked.target]
     typed, roles = _type_columns(
         others, conventions, asked, count / (row_groups(columns, count).max() + 1)
     )
-    roles |= {cells.name: "currency" for cells in terms}
+    roles |= {cells.name: "currency" for cells in terms} | dict.fromkeys(unit_columns, "unit")
+    copies = row_groups([c for c in columns if roles.get(c.name) not in IDENTITIES], count)
+    item_names = find_item_column(others, roles, typed, copies)
+    if item_names and item_names.name not in asked.kinds:
+        roles.setdefault(item_names.name, "identifier")
+    sale_dates = find_sale_dates(typed, asked.date)
+    typed = [sale_dates.cleaned(column) if sale_dates else column for column in typed]
     leaks = find_leaks(
         prices.values,
         selection.rows,
@@ -103,8 +108,10 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         features=features,
         excluded=excluded,
         kept_leaks=[leak for leak in leaks if leak.name not in left_out],
-        groups=row_groups([c for c in columns if roles.get(c.name) not in IDENTITIES], count),
-        sale_dates=find_sale_dates(typed),
+        groups=copies,
+        items=item_groups(item_names, copies) if item_names else copies,
+        item_column=item_names.name if item_names else None,
+        sale_dates=sale_dates,
         coordinates=find_coordinates(features),
         estimates=_estimates(money(asked.estimates), prices, asked.estimates)
         if asked.estimates

@@ -41,6 +41,9 @@ class Table:
     rows_read: int
     # One number for each distinct row, counted from 0 in order of first appearance.
     groups: NDArray[np.intp]
+    # Likewise for each item, where `item_column` shows that items return with other values.
+    items: NDArray[np.intp]
+    item_column: str | None = None
     dropped: tuple[Dropped, ...] = ()
     excluded: tuple[Excluded, ...] = ()
     # An ISO code, or the sign as the cells have it when it names no single currency.

@@ -15,7 +15,16 @@ from reportgen.tables.reading import Markets
 from reportgen.tables.table import Table
 
 # The options that a study file must repeat to read the table the same way.
-_KEPT_KEYS = ("query", "sheet", "encoding", "decimal", "date_order", "estimates", "split_by")
+_KEPT_KEYS = (
+    "query",
+    "sheet",
+    "encoding",
+    "decimal",
+    "date_order",
+    "date",
+    "estimates",
+    "split_by",
+)
 
 
 def inspection(table: Table, data: DataSummary, target: Target, markets: Markets | None) -> str:

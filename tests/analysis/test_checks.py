@@ -11,6 +11,7 @@ import reportgen
 CODES = {"weak_model", "overfit", "unstable_price", "outside_data", "capped_target", "leak"}
 CODES |= {"large_rare_errors", "under_pricing", "repeated_rows", "few_rows", "stale_data"}
 CODES |= {"time_drift", "weak_segment", "sensitive_feature", "ratio_limits"}
+CODES |= {"near_price", "suspect_prices"}
 
 
 def noisier(frame, rows, spread, seed=1):
@@ -49,6 +50,11 @@ def wide_and_short():
     return pd.DataFrame(x, columns=[f"trait_{c}" for c in "abcdefghijkl"]).assign(price=price)
 
 
+def with_list_prices():
+    frame = homes()
+    return frame.assign(asking=noisier(frame, frame.price > 0, 0.04).price)
+
+
 def with_stamp_duty():
     return homes().assign(stamp=lambda frame: (frame.price * 0.035).round(2))
 
@@ -82,6 +88,8 @@ FAULTS = [
         {"context": {"homes_for_sale": True}},
         "That puts the COD, PRD and PRB outside the accepted range",
     ),
+    ("near_price", with_list_prices, {}, "“asking” is already near the price"),
+    ("suspect_prices", lambda: with_windfalls(0.003, 100), {}, "prices look wrong. The"),
     ("few_rows", lambda: homes(80), {}, "With 80 distinct rows"),
     ("stale_data", homes, {"context": {"collected": 1999}}, "It was collected in 1999"),
     ("stale_data", lambda: dated(homes(), ending_days_ago=1827), {}, "The data is 5 years old"),

@@ -48,3 +48,22 @@ def test_the_api_takes_what_pandas_and_numpy_give():
     assert results.method.seed == 3
     with pytest.raises(InputError, match="models must be a dict"):
         reportgen.analyze(frame, models=[object()])
+
+
+def test_an_unknown_value_is_taken_from_rows_like_the_client():
+    frame = homes(1500)
+    frame["rooms"] = (frame.area / 30).round()
+    frame["price"] = homes(1500).price / homes(1500).price.mean() * 1000 + 5000 * frame.rooms
+    small = frame[frame.rooms == 2].head(20)
+    priced = reportgen.analyze(frame, clients=small.assign(rooms=np.nan)).clients
+    assert np.median([c.price for c in priced]) == pytest.approx(small.price.median(), rel=0.15)
+
+
+def test_a_range_follows_the_trend_beyond_the_table_despite_a_stray_row():
+    frame = homes(1000)
+    frame.loc[0, "area"] = 9999
+    clients = pd.DataFrame({"area": [300, 150], "rooms": 3, "age": 20, "quality": "Old Town"})
+    large, usual = reportgen.analyze(frame, clients=clients).clients
+    assert (large.outside_data, usual.outside_data) == (("area",), ())
+    assert large.low < 2000 * 300 + 9000 * 3 < large.high
+    assert usual.high / usual.low < 1.3

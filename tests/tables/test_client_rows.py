@@ -146,3 +146,25 @@ def test_a_year_may_carry_its_plate(homes, read):
     frame = homes.assign(year=[f"{2010 + n % 9} ({10 + n % 9} reg)" for n in range(60)])
     table = read(frame, features=["year"], clients="year\n2015\n")
     assert (table.features.year[5], table.clients.features.year[0]) == (2015, 2015)
+
+
+def test_floors_and_accounting_zeros_are_numbers(homes, read):
+    floors = ["Lower ground", "Ground floor", "1st floor", "2. OG", "3/12", "4 out of 9"] * 10
+    frame = homes.assign(floor=floors, hoa=[" $-   ", " $120.00 ", " $75.50 "] * 20)
+    table = read(frame, features=["floor", "hoa"], clients="floor,hoa\nEG,$-\n")
+    assert table.features.floor[:6].tolist() == [-1, 0, 1, 2, 3, 4]
+    assert (table.features.hoa[0], table.clients.features.iloc[0].tolist()) == (0, [0, 0])
+
+
+def test_a_unit_in_a_column_of_its_own_is_applied(homes, read):
+    frame = homes.assign(lot=[43_560, 21_780, 2] * 20, lot_units=["sq ft", "sq ft", "Acres"] * 20)
+    table = read(frame, clients="area,rooms,district,lot,lot units\n70,2,North,1,acres\n")
+    assert table.features.lot[:3].tolist() == pytest.approx([43_560, 21_780, 87_120])
+    assert table.clients.features.lot[0] == pytest.approx(43_560)
+
+
+def test_a_share_matches_a_percentage(homes, read):
+    shares = np.linspace(0.25, 0.75, 60).round(2)
+    for column, cell, expected in ((shares, "50%", 0.5), ([f"{s:.0%}" for s in shares], "0.5", 50)):
+        table = read(homes.assign(share=column), features=["share"], clients=f"share\n{cell}\n")
+        assert table.clients.features.share[0] == expected

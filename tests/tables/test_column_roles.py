@@ -201,3 +201,10 @@ def test_both_ends_of_a_price_range_are_leaks(homes, read):
     assert {column.name: column.reason for column in excluded} == dict.fromkeys(
         ["min_price", "max_price"], "leak"
     )
+
+
+def test_the_ratio_to_the_list_price_goes_and_the_list_price_stays(homes, read):
+    asked = (homes.price * np.random.default_rng(0).uniform(0.9, 1.1, 60)).round(-2)
+    columns = {"List Price": asked, "SP/LP %": (100 * homes.price / asked).round(2)}
+    table = read(homes.assign(**columns, **{"Over/Under": homes.price - asked}), target="price")
+    assert [column.name for column in table.excluded] == ["SP/LP %", "Over/Under"]

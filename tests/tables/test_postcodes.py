@@ -12,6 +12,7 @@ from reportgen.tables import read_markets, read_table
     [
         ("{} {}A{}", ["LS1", "LS17", "W1A"], ["LS1 7AB", "ls178ab", "W1A"], ["LS1", "LS17", "W1A"]),
         ("{} {}{}1", ["K1A", "M5V", "H2X"], ["m5v 9z9", "K1A"], ["M5V", "K1A"]),
+        ("{} X{}{}3", ["A94", "D6W", "T12"], ["A94X2Y3", "D6W"], ["A94", "D6W"]),
         ("{}{} A{}", ["101", "351", "971"], ["1010 ZZ"], ["1010"]),
     ],
 )
@@ -28,9 +29,11 @@ def test_full_codes_give_way_to_districts(homes, read, pattern, districts, clien
 
 def test_numbers_lose_only_the_digits_that_they_must(homes, read):
     codes = [f"{(1310, 4538, 22041)[n % 3]:05}-{n:02}0" for n in range(60)]
-    table = read(homes.assign(cep=codes), features=["cep"], clients="cep\n4538199\n")
-    assert table.features.cep.tolist() == [code.replace("-", "")[:6] + "xx" for code in codes]
-    assert table.clients.features.cep[0] == "045381xx"
+    table = read(homes.assign(cep=codes), features=["cep"], clients="cep\n4538199\n04538\n")
+    assert table.features.cep.tolist() == [code[:5] + "xxx" for code in codes]
+    assert table.clients.features.cep.tolist() == ["04538xxx"] * 2
+    zips = [str(98100 + 10 * (n % 7) + n // 7) for n in range(60)]
+    assert read(homes.assign(zip=zips)).features.zip.tolist() == [z[:4] + "x" for z in zips]
 
 
 def test_codes_that_many_rows_share_stay_whole(homes, read):
@@ -40,8 +43,8 @@ def test_codes_that_many_rows_share_stay_whole(homes, read):
 
 def test_a_clients_full_code_finds_the_tables_district(homes, read):
     frame = homes.assign(postcode=["LS1", "LS17"] * 30)
-    table = read(frame, features=["postcode"], clients="postcode\nLS1 7AB\nLS9 1AA\n")
-    assert table.clients.features.postcode.tolist() == ["LS1", "LS9 1AA"]
+    table = read(frame, features=["postcode"], clients="postcode\nLS1 7AB\nLS9 1AA\nLS1 7\n")
+    assert table.clients.features.postcode.tolist() == ["LS1", "LS9 1AA", "LS1"]
 
 
 def test_markets_keep_their_whole_codes(homes, read):

@@ -255,3 +255,11 @@ def test_round_euros_with_a_dot_are_thousands_and_fuel_prices_are_not(homes, rea
     assert cars.prices[:2].tolist() == [2090, 3190]
     with pytest.raises(InputError, match="--decimal"):
         read(frame.assign(price=[f"1.{n + 20}9 €" for n in range(60)]))
+
+
+def test_a_cheap_kind_of_item_is_kept_and_token_sums_are_not(homes, read):
+    bikes = homes.head(25).assign(district="Bike shed", price=np.arange(25) * 7 + 200)
+    tokens = homes.tail(25).assign(price=np.resize([1, 10, 100], 25))
+    assert read(pd.concat([homes, bikes])).dropped == ()
+    assert read(pd.concat([homes, tokens])).dropped[0].count == 25
+    assert read(pd.concat([homes, bikes.assign(district=homes.district)])).dropped[0].count == 25

@@ -1,0 +1,77 @@
+"""Features that are numbers once reworded: rooms, floors, and amounts whose unit stands apart."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.tables import headings
+from reportgen.tables.affixes import read_affix
+from reportgen.tables.cells import MISSING, Cells, from_text, matches
+from reportgen.tables.names import words
+from reportgen.tables.vocabulary import UNITS
+
+# A column with more different cells than this counts neither rooms nor floors.
+MOST_SPELLINGS = 2000
+# The part of the filled cells that must come out as numbers, or as known units.
+MOST = 0.9
+
+_ROOMS = {
+    r"(studio|bedsit)( flat| apartment)?|1 ?rk|estudio|monolocale|студия": "0",
+    r"(\d+) ?(\+|or more)? ?(bed(room)?s?|bd|br|bhk|bath(room)?s?|rooms?)?\+?": r"\1",
+}
+_OF = r"( ?(/|of|out of|von|из) ?\d+)?"
+_FLOORS = {
+    rf"(lower ground( floor)?|basement|ug|souterrain){_OF}": "-1",
+    rf"(gf?|ground( floor)?|eg|erdgeschoss|rdc|rez-de-chaussée|bajo|terra|parter){_OF}": "0",
+    rf"(?:floor )?(\d+)(\+|\.|st|nd|rd|th)? ?(floor|og|etage|stock)?{_OF}": r"\1",
+}
+
+
+def reword(columns: list[Cells], *, spare: Collection[str | None]) -> list[str]:
+    """Reword the columns in place, but for those to `spare`. Returns those that held only units."""
+    used = []
+    for position, cells in enumerate(columns):
+        if cells.name in spare:
+            continue
+        if cells.plain and (units := _units_beside(cells, columns)):
+            parts = (_by_row(part, part.text).fill_null("") for part in (cells, units))
+            joined = pc.binary_join_element_wise(*parts, pa.scalar(" ", pa.large_string()))
+            columns[position] = from_text(cells.name, pc.if_else(cells.codes < 0, None, joined))
+            used.append(units.name)
+        elif not cells.plain and len(cells.distinct) <= MOST_SPELLINGS:
+            columns[position] = _counted(cells)
+    return used
+
+
+def _counted(cells: Cells) -> Cells:
+    name, text = cells.name, cells.text
+    rules = (
+        _ROOMS if headings.ROOMS.within(name) else _FLOORS if headings.FLOOR.within(name) else {}
+    )
+    if not rules or headings.SORT.within(name):
+        return cells
+    for pattern, number in rules.items():
+        text = pc.replace_substring_regex(text, f"(?i)^(?:{pattern})$", number)
+    counted = cells.share(matches(text, r"^-?\d+([.,]\d+)?$"))
+    if counted < MOST * cells.share(~cells.matching(MISSING)):
+        return cells
+    return from_text(name, _by_row(cells, text))
+
+
+def _units_beside(cells: Cells, columns: Sequence[Cells]) -> Cells | None:
+    """The column such as "Lot size units" that gives the unit of "Lot size"."""
+    stem = words(cells.name)
+    for other in columns:
+        name = words(other.name)
+        if name.startswith(stem) and re.fullmatch(r" (units?|uom|einheit)", name[len(stem) :]):
+            sample = other.sample()
+            units = (read_affix("", text, money=False).unit for text in sample.text.to_pylist())
+            known = sum(n for unit, n in zip(units, sample.counts, strict=True) if unit in UNITS)
+            return other if known >= MOST * sample.counts.sum() > 0 else None
+    return None
+
+
+def _by_row(cells: Cells, text: pa.Array) -> pa.Array:
+    return text.take(pa.array(cells.codes, mask=cells.codes < 0))
