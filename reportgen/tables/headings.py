@@ -45,7 +45,9 @@ PER_AREA = Heading(
     r"ppsf ppsqft ppsm psf psm (?:quadratmeter|qm_|m2_)preis 单价 單價 単価"
 )
 # A figure worked out from the price, where two columns give the price away together.
-DERIVED = Heading(r"per ratio diff\w* discount premium change gain profit residual error margin")
+DERIVED = Heading(
+    r"per ratio pct percent\w* diff\w* discount premium change gain profit residual error margin"
+)
 # A price that is not this row's own, or is known beforehand.
 OTHER_PRICE = Heading(
     r"avg average mean median local market neighbou?rhood district zip\w* region\w* index "

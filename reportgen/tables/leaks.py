@@ -56,7 +56,23 @@ def find_leaks(
         if column.name not in found
         and (_named_as_unit_price(column, rows) or _has_few_rates(price, column, rows))
     ]
-    return leaks
+    return leaks + _disguises(leaks, columns, rows)
+
+
+def _disguises(leaks: list[Excluded], columns: Sequence[Column], rows: Indices) -> list[Excluded]:
+    """The columns that restate a leak, as its logarithm does."""
+    numeric = {c.name: c.numbers(rows) for c in columns if c.kind == "numeric"}
+    caught = [numeric.pop(leak.name) for leak in leaks if leak.name in numeric]
+
+    def restates(values: Floats, leak: Floats) -> bool:
+        known = np.isfinite(values + leak)
+        return bool(known.sum() >= MIN_ROWS) and _is_monotone(leak[known], values[known])
+
+    return [
+        Excluded(name=name, reason="leak")
+        for name, values in numeric.items()
+        if any(restates(values, leak) for leak in caught)
+    ]
 
 
 def _midpoints(price: Floats, columns: Sequence[Column], rows: Indices) -> list[Excluded]:

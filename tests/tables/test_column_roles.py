@@ -208,3 +208,9 @@ def test_the_ratio_to_the_list_price_goes_and_the_list_price_stays(homes, read):
     columns = {"List Price": asked, "SP/LP %": (100 * homes.price / asked).round(2)}
     table = read(homes.assign(**columns, **{"Over/Under": homes.price - asked}), target="price")
     assert [column.name for column in table.excluded] == ["SP/LP %", "Over/Under"]
+
+
+def test_the_logarithm_of_a_leak_is_a_leak(homes, read):
+    real = homes.price / np.resize([1, 1.3], 60)
+    table = read(homes.assign(real=real, lreal=np.log(real)))
+    assert [column.name for column in table.excluded] == ["real", "lreal"]
