@@ -74,6 +74,9 @@ def relationship(r: Results, link: Relationship, *, y_title: str) -> Plot:
         top = max(band.upper for band in bands)
         margins = Margins(left=_room(names), top=4, bottom=16)
         plot = Plot((THIRD, 116), (0, top * 1.05), (0, len(bands)), colours, margins)
+        plot.lines(
+            [[(0, i + 0.5), (plot.x[1], i + 0.5)] for i in range(len(bands))], colours.rule, 0.5
+        )
         spans = [[(b.lower, i + 0.5), (b.upper, i + 0.5)] for i, b in enumerate(bands)]
         plot.lines(spans, colours.tint, 5, solid_capstyle="butt")
         plot.dots([(band.median, i + 0.5) for i, band in enumerate(bands)], colours.accent, 5)
