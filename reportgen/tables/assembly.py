@@ -18,6 +18,8 @@ from reportgen.tables.selection import Selection
 from reportgen.tables.survey import Survey
 from reportgen.tables.table import Table
 
+NOTABLE_SHARE = 0.05
+
 
 def assemble(survey: Survey, selection: Selection, *, market: bool = False) -> Table:
     """The selected rows, without the columns that do not vary among them."""
@@ -96,6 +98,9 @@ def _unvarying(column: Column, rows: Indices) -> str | None:
         values = values[values >= 0 if column.labelled else np.isfinite(values)]
         if len(values) and values.min() < values.max():
             return None
+    # One label against blanks, such as "Garage" or nothing, says yes or no.
+    if column.labelled and NOTABLE_SHARE <= len(values) / len(rows) <= 1 - NOTABLE_SHARE:
+        return None
     return "constant" if len(values) else "empty"
 
 

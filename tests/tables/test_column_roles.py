@@ -214,3 +214,9 @@ def test_the_logarithm_of_a_leak_is_a_leak(homes, read):
     real = homes.price / np.resize([1, 1.3], 60)
     table = read(homes.assign(real=real, lreal=np.log(real)))
     assert [column.name for column in table.excluded] == ["real", "lreal"]
+
+
+def test_one_label_against_blanks_is_a_feature(homes, read):
+    table = read(homes.assign(parking=["Garage", None, None] * 20, status=[None] + ["Sold"] * 59))
+    assert table.kinds["parking"] == "category"
+    assert [(column.name, column.reason) for column in table.excluded] == [("status", "constant")]
