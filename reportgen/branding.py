@@ -17,7 +17,9 @@ def title_of(study: Study) -> str:
     """The study's title, or one made of its file's name."""
     if study.title:
         return study.title
-    words = re.sub(r"[\s_-]+", " ", study.name.partition(".")[0]).strip()
+    words = re.sub(
+        r"[\s_-]+|(?<=[a-z]{3})(?=[A-Z][a-z])", " ", study.name.partition(".")[0]
+    ).strip()
     if words.lower() in ("", "data", "table", "study", "dataframe"):
         return "Price report"
     # Two or three letters with no vowel are an abbreviation, as in "dc_rentals".

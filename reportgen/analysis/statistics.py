@@ -51,6 +51,7 @@ def describe_data(table: Table) -> DataSummary:
         repeated_rows=len(table.prices) - int(table.groups.max()) - 1,
         items=int(table.items.max()) + 1,
         item_column=table.item_column,
+        stray_dates=table.stray_dates,
         dropped=table.dropped,
         features=tuple(_describe_feature(table, name) for name in table.kinds),
         excluded=table.excluded,

@@ -73,16 +73,19 @@ def _most_alike(x: Matrix, unknown: NDArray[np.bool_], rows: Rows, count: int) -
 
 def _drift(x: Matrix, prices: Floats, rows: Rows, price: Price) -> Floats:
     """Take the slope from as far inside the table as the client lies outside it."""
-    mirrored, stretch = x.copy(), np.zeros(len(x))
+    edge, mirrored, stretch = x.copy(), x.copy(), np.zeros(len(x))
     for column, levels in enumerate(rows.layout.levels):
         if levels is None:
             low, high = covered(rows.x[:, column])
-            edge = x[:, column].clip(low, high)
-            excess = np.nan_to_num(x[:, column] - edge)
-            mirrored[:, column] = (edge - excess).clip(low, high)
+            edge[:, column] = x[:, column].clip(low, high)
+            excess = np.nan_to_num(x[:, column] - edge[:, column])
+            mirrored[:, column] = (edge[:, column] - excess).clip(low, high)
             stretch = np.maximum(stretch, np.abs(excess) / ((high - low) or np.inf))
     drift, outside = np.zeros(len(x)), np.flatnonzero(stretch)
     if outside.size:
-        slope = np.log(prices[outside] / price(mirrored[outside]))
-        drift[outside] = STEEPENING * slope * np.maximum(stretch[outside], 1)
-    return drift.clip(-MOST_DRIFT, MOST_DRIFT)
+        at_edge = price(edge[outside])
+        slope = np.log(at_edge / price(mirrored[outside]))
+        trend = (STEEPENING * slope * np.maximum(stretch[outside], 1)).clip(-MOST_DRIFT, MOST_DRIFT)
+        # With a stray row or two to go on, the model may have come part of the way itself.
+        drift[outside] = trend - np.log(prices[outside] / at_edge)
+    return drift

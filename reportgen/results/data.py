@@ -73,6 +73,8 @@ class DataSummary(Record, frozen=True, kw_only=True):
     # How many different items the rows record, and the column that shows some of them to return.
     items: int | None = None
     item_column: str | None = None
+    # Dates that lie years from all the others, and were taken for slips.
+    stray_dates: int = 0
 
 
 class Histogram(Record, frozen=True, kw_only=True):

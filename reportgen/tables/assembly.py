@@ -46,6 +46,7 @@ def assemble(survey: Survey, selection: Selection, *, market: bool = False) -> T
         )
     features = [column for column in survey.features if column.name in values]
     date_column = dates = None
+    slips = survey.sale_dates.slips if survey.sale_dates else None
     if survey.sale_dates and np.isfinite(days := survey.sale_dates.days[rows]).any():
         date_column, dates = survey.sale_dates.columns[0], days
     coordinates = survey.coordinates
@@ -65,6 +66,7 @@ def assemble(survey: Survey, selection: Selection, *, market: bool = False) -> T
         units={c.name: c.measure.unit for c in features if c.measure and c.measure.unit},
         date_column=date_column,
         dates=dates,
+        stray_dates=0 if slips is None else int(slips[rows].sum()),
         coordinates=coordinates if coordinates and values.keys() >= set(coordinates) else None,
         kept_leaks=tuple(leak for leak in survey.kept_leaks if leak.name in values),
         estimates=None if survey.estimates is None else survey.estimates[rows],

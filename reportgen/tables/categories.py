@@ -48,7 +48,9 @@ def read_labels(
     """
     texts = [_label(text, postcode) for text in cells.text.to_pylist()]
     spelling = {_key(label, postcode): label for label in known}
-    if postcode and (cut or known):
+    if postcode and cut and not known:
+        texts = [district(text, cut) for text in texts]
+    elif postcode and known:
         for index, text in enumerate(texts):
             found = (c for c in (text, *wider_codes(text, cut)) if _key(c, True) in spelling)
             texts[index] = next(found, district(text, cut) if cut else text)

@@ -23,6 +23,8 @@ from reportgen.tables.table import Clients, Table
 
 # Where the table has more blanks than this, the models have learned what a blank means.
 USUAL_BLANKS = 0.05
+# Two words in lower case together, which "Mr and Mrs Jones" and "4 Elm Road" lack.
+_SENTENCE = r"^\D\S*\s(.*\s)?\p{Ll}+\s+\p{Ll}+\b"
 LABELS = ("name", "client", "client name")
 
 
@@ -46,10 +48,9 @@ def type_clients(grid: Grid, survey: Survey, data: Data) -> ClientRows:
     if not filled.any():
         raise InputError(f"{source} has no rows to price.")
     columns = [cells.take(filled) for cells in grid.columns]
-    numeric = {
-        n for c in survey.features if not c.labelled for n in match_columns(c.name, grid.names)
-    }
-    reword(columns, spare=set(grid.names) - numeric)
+    alike = [c.name for c in survey.features if not c.labelled or c.name in survey.reworded]
+    counted = {found for name in alike for found in match_columns(name, grid.names)}
+    reword(columns, spare=set(grid.names) - counted, least=0)
     given = {cells.name: cells for cells in columns}
     conventions = find_conventions(list(given.values()), data)
     header = list(given)
@@ -89,7 +90,7 @@ def _client_rows(grid: Grid) -> Mask:
     if (fills > 1).any():
         below = np.arange(len(fills)) > np.flatnonzero(fills > 1)[-1]
         for cells in grid.columns if (below & rows).any() else ():
-            rows &= ~(below & cells.spread(cells.matching(r"^\D\S*(\s+\S+){3}"), False))
+            rows &= ~(below & cells.spread(cells.matching(_SENTENCE), False))
     return rows
 
 

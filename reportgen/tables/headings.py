@@ -83,10 +83,10 @@ OWN_ID = Heading(
     r"(?:(?:listing|property|object|sale|transaction|ad|record|house|home|car|item|unique)_)?"
     r"(?:id|uuid|guid) pid vin"
 )
-# An id under these names is shared by many items.
-SHARED_ID = Heading(
-    "host dealer broker branch office store shop model make brand type category class group "
-    "building project complex scrape batch"
+# Names of what tells one item from another, unlike the id of a school, an agent or a model.
+ITEM_ID = Heading(
+    r"(?:(?:listing|property|object|ad|advert|house|home|car|vehicle|item|stock|parcel|mls)_)?"
+    r"(?:id|uuid|guid|ref|reference|no|nr|number|key) mls vin apn pin pid parid parcel uprn folio"
 )
 CODE = Heading("code codigo codice kod код")
 MODEL = Heading(r"model\w* make brand marke marque marca trim variant version модель 车型")
@@ -162,9 +162,9 @@ NOT_SALE = Heading(
     r"built build\w* constr\w+ birth born dob regist\w+ host since "
     r"renov\w+ remod\w* review\w* lease "
     r"expir\w+ avail\w+ manufact\w+ model prev\w* prior inspect\w+ member joined account "
-    r"due until mot warranty service\w* tuv hu first start end "
     r"bau\w* \w*zulassung circulation matricul\w+ 建成 上次 上牌"
 )
+DEADLINE = Heading(r"due until mot warranty service\w* tuv hu first start end")
 YEAR = Heading(r"year yr \w*jahr annee ano anno jaar rok год 年份?")
 MONTH = Heading(r"month mo \w*monat mois mes mese maand месяц 月份?")
 BUILT = Heading(r"built build\w* construct\w+ baujahr bouwjaar")

@@ -10,14 +10,16 @@ import pandas as pd
 
 from reportgen.tables import headings
 from reportgen.tables.cells import Cells, Indices
-from reportgen.tables.columns import Column, is_place
+from reportgen.tables.columns import Column
 from reportgen.tables.limits import MIN_ROWS
 from reportgen.tables.roles import names_an_id
 
 # Fewer returns than this cannot move an error figure, and the split stays scikit-learn's.
 NOTABLE_SHARE = 0.02
 # Rows of one item agree in most features, though its price, date and days on offer move.
-AGREEMENT = 0.6
+AGREEMENT = 0.5
+# Flats at one address share much, but not their size.
+SAME_SIZE = 0.7
 SAMPLE_ROWS = 5000
 
 
@@ -48,10 +50,9 @@ def item_groups(names: Cells, copies: Indices) -> Indices:
 
 def _may_name_items(cells: Cells, role: str | None) -> bool:
     name = cells.name
-    shared = headings.PERSON.within(name) or headings.SHARED_ID.within(name)
     address = role == "personal" and headings.ADDRESS.within(name)
-    own = role in ("identifier", "link") or (names_an_id(name) and not is_place(name))
-    return len(cells.distinct) >= MIN_ROWS and not shared and (address or own)
+    own = headings.ITEM_ID.covers(name) and (role == "identifier" or names_an_id(name))
+    return len(cells.distinct) >= MIN_ROWS and (address or own or role == "link")
 
 
 def _repeats_alike(cells: Cells, features: Sequence[Column], copies: Indices) -> bool:
@@ -65,4 +66,12 @@ def _repeats_alike(cells: Cells, features: Sequence[Column], copies: Indices) ->
         return False
     again = again[:: len(again) // SAMPLE_ROWS + 1]
     before = first[cells.codes[again]]
-    return bool(np.mean([c.codes[again] == c.codes[before] for c in features]) >= AGREEMENT)
+    beyond_chance = []
+    for column in features:
+        agreement = float(np.mean(column.codes[again] == column.codes[before]))
+        if headings.SIZE.within(column.name) and agreement < SAME_SIZE:
+            return False
+        chance = float(((np.bincount(column.codes + 1) / len(column.codes)) ** 2).sum())
+        if chance < 1:
+            beyond_chance.append((agreement - chance) / (1 - chance))
+    return bool(beyond_chance) and float(np.mean(beyond_chance)) >= AGREEMENT

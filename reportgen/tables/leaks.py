@@ -88,7 +88,7 @@ def _midpoints(price: Floats, columns: Sequence[Column], rows: Indices) -> list[
 
 def _suspicion(name: str) -> int:
     derived = headings.PER_AREA.within(name) or headings.DERIVED.within(name)
-    derived = derived or "/" in name or "%" in name
+    derived = derived or (("/" in name or "%" in name) and not headings.SIZE.within(name))
     return 2 if derived else headings.PRICE.within(name) or -headings.SIZE.within(name)
 
 

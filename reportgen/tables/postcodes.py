@@ -15,12 +15,16 @@ _TWO_PARTS = re.compile(
     rf"{_OUTWARD}(?:\d[A-Z]{{2}}|/\d)|([A-Z]\d[A-Z])\d[A-Z]\d|(\d{{4}})[A-Z]{{2}}"
     r"|([A-Z]\d[\dW])[A-Z\d]{4}"
 )
+_SECTOR = re.compile(rf"{_OUTWARD} \d")
 _MOST_DIGITS_CUT = 5
 
 
 def compact(code: str) -> str:
     """A code without spacing. The sector "LS1 1" stays apart from the district "LS11"."""
-    return re.sub(r"[ -]", "", re.sub(rf"^{_OUTWARD} (\d)$", r"\1/\2", code.upper()))
+    code = code.upper()
+    if code[-2:-1] == " " and _SECTOR.fullmatch(code):
+        return code.replace(" ", "/")
+    return code.replace(" ", "").replace("-", "")
 
 
 def wider_codes(code: str, digits: int) -> Iterator[str]:

@@ -16,7 +16,8 @@ from reportgen.tables.numerals import Mark, Numerals, read_numerals
 
 # Past this, a float no longer holds every whole amount.
 MAX_PRICE = 2.0**53
-_THREE_DECIMALS = ("BHD", "JOD", "KWD", "OMR", "TND")
+# Currencies whose thousands are mostly marked with a dot.
+_DOT_GROUPS = ("EUR", "BRL", "TRY", "IDR", "VND", "DKK", "ISK", "kr", "RON", "ARS", "CLP", "COP")
 _MIL_IS_MILLION = ("USD", "GBP", "AUD", "NZD", "CAD", "SGD", "HKD", "MYR", "ZAR", "CZK", "RON")
 _MIL_IS_THOUSAND = ("BRL", "EUR", "MXN", "ARS", "CLP", "COP", "PEN", "UYU")
 
@@ -139,12 +140,13 @@ def _price_mark(numerals: Numerals, conventions: Conventions, terms: list[Affix]
 
 
 def _round_money(numerals: Numerals, terms: list[Affix]) -> bool:
-    """Whether the doubtful cells are like "2.580 €": no price in cents is padded with a zero."""
+    """Whether the doubtful cells are like "2.580 €" for cars, and unlike "1.850 €" for fuel."""
     currencies = {affix.currency for affix in terms} - {None}
-    with np.errstate(invalid="ignore"):
-        tens = numerals.values(numerals.grouping_mark) % 10 == 0
-    padded, doubtful = (numerals.cells.share(numerals.doubtful & m) for m in (tens, True))
-    return bool(currencies) and currencies.isdisjoint(_THREE_DECIMALS) and padded > 0.5 * doubtful
+    amounts = numerals.values(numerals.grouping_mark)[numerals.doubtful]
+    counts = numerals.cells.counts[numerals.doubtful]
+    padded = counts[amounts % 10 == 0].sum() > counts.sum() / 2
+    wide = amounts.max() > 4 * amounts.min()
+    return bool(currencies and currencies.issubset(_DOT_GROUPS) and padded and wide)
 
 
 def _refuse_half_converted(numerals: Numerals) -> None:

@@ -1,6 +1,7 @@
 """Features that are numbers once reworded: rooms, floors, and amounts whose unit stands apart."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 import pyarrow as pa
@@ -29,9 +30,14 @@ _FLOORS = {
 }
 
 
-def reword(columns: list[Cells], *, spare: Collection[str | None]) -> list[str]:
-    """Reword the columns in place, but for those to `spare`. Returns those that held only units."""
-    used = []
+def reword(
+    columns: list[Cells], *, spare: Collection[str | None], least: float = MOST
+) -> tuple[list[str], list[str]]:
+    """Reword the columns in place, where at `least` this share of the cells become numbers.
+
+    Returns the names of those that changed, and of those that held only their units.
+    """
+    changed, used = [], []
     for position, cells in enumerate(columns):
         if cells.name in spare:
             continue
@@ -41,11 +47,13 @@ def reword(columns: list[Cells], *, spare: Collection[str | None]) -> list[str]:
             columns[position] = from_text(cells.name, pc.if_else(cells.codes < 0, None, joined))
             used.append(units.name)
         elif not cells.plain and len(cells.distinct) <= MOST_SPELLINGS:
-            columns[position] = _counted(cells)
-    return used
+            columns[position] = _counted(cells, least)
+        if columns[position] is not cells:
+            changed.append(cells.name)
+    return changed, used
 
 
-def _counted(cells: Cells) -> Cells:
+def _counted(cells: Cells, least: float) -> Cells:
     name, text = cells.name, cells.text
     rules = (
         _ROOMS if headings.ROOMS.within(name) else _FLOORS if headings.FLOOR.within(name) else {}
@@ -55,7 +63,7 @@ def _counted(cells: Cells) -> Cells:
     for pattern, number in rules.items():
         text = pc.replace_substring_regex(text, f"(?i)^(?:{pattern})$", number)
     counted = cells.share(matches(text, r"^-?\d+([.,]\d+)?$"))
-    if counted < MOST * cells.share(~cells.matching(MISSING)):
+    if counted < least * cells.share(~cells.matching(MISSING)):
         return cells
     return from_text(name, _by_row(cells, text))
 
@@ -67,9 +75,12 @@ def _units_beside(cells: Cells, columns: Sequence[Cells]) -> Cells | None:
         name = words(other.name)
         if name.startswith(stem) and re.fullmatch(r" (units?|uom|einheit)", name[len(stem) :]):
             sample = other.sample()
-            units = (read_affix("", text, money=False).unit for text in sample.text.to_pylist())
-            known = sum(n for unit, n in zip(units, sample.counts, strict=True) if unit in UNITS)
-            return other if known >= MOST * sample.counts.sum() > 0 else None
+            quantities: Counter[str] = Counter()
+            for text, count in zip(sample.text.to_pylist(), sample.counts.tolist(), strict=True):
+                if (unit := read_affix("", text, money=False).unit) in UNITS:
+                    quantities[UNITS[unit][0]] += count
+            alike = max(quantities.values(), default=0)
+            return other if alike >= MOST * sample.counts.sum() > 0 else None
     return None
 
 

@@ -7,12 +7,14 @@ import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.tables import headings
-from reportgen.tables.cells import Floats
+from reportgen.tables.cells import Floats, Mask
 from reportgen.tables.columns import Column
 from reportgen.tables.dates import month_number, today
 
-# Up to this share of the dates may be mistyped, if they lie more than a year past the rest.
-STRAY_SHARE, STRAY_DAYS = 0.005, 400
+# This many dates at each end may be mistyped, if they lie over a year from the rest.
+STRAYS, STRAY_DAYS = 2, 400
+# Bookings lie in the future as a rule. A few such rows among sales are mistyped.
+FUTURE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class SaleDates:
 
     columns: tuple[str, ...]
     days: Floats
+    # The rows whose date was too far from the others to believe.
+    slips: Mask | None = None
 
     def cleaned(self, column: Column) -> Column:
         """The column, without any date that was taken for a slip of the finger."""
@@ -36,13 +40,14 @@ def find_sale_dates(columns: Sequence[Column], told: str | None) -> SaleDates | 
     found = _named(columns, told) if told else _by_name(columns)
     if found is None or not np.isfinite(found.days).any():
         return found
-    known = found.days[np.isfinite(found.days)]
-    strays = min(max(2, int(STRAY_SHARE * len(known))), (len(known) - 1) // 4)
-    first, last = np.partition(known, [strays, -1 - strays])[[strays, -1 - strays]]
+    known = np.sort(found.days[np.isfinite(found.days)])
+    strays = min(STRAYS, (len(known) - 1) // 4)
+    first, last = known[strays], known[-1 - strays]
     reach = max(STRAY_DAYS, last - first)
-    sound = (found.days >= first - 3 * reach) & (found.days <= last + reach)
-    sound &= found.days <= max(last, today()) + STRAY_DAYS
-    return replace(found, days=np.where(sound, found.days, np.nan))
+    slips = (found.days < first - 3 * reach) | (found.days > last + reach)
+    if (ahead := found.days > today() + STRAY_DAYS).mean() <= FUTURE_SHARE:
+        slips |= ahead
+    return replace(found, days=np.where(slips, np.nan, found.days), slips=slips)
 
 
 def _named(columns: Sequence[Column], name: str) -> SaleDates:
@@ -75,7 +80,9 @@ def _by_name(columns: Sequence[Column]) -> SaleDates | None:
             months = [c for c in timely if headings.MONTH.within(c.name)]
             months = [c for c in months if says_when(c.name) or headings.MONTH.covers(c.name)]
             return _from_year(year, months)
-    return SaleDates((dates[0].name,), dates[0].numbers()) if len(dates) == 1 else None
+    if len(dates) == 1 and not headings.DEADLINE.within(dates[0].name):
+        return SaleDates((dates[0].name,), dates[0].numbers())
+    return None
 
 
 def _within(column: Column, low: float, high: float) -> bool:

@@ -38,6 +38,7 @@ class Survey:
     selection: Selection
     not_records: Counter[str]
     features: list[Column]
+    reworded: list[str]
     excluded: list[Excluded]
     kept_leaks: list[Excluded]
     groups: Indices
@@ -62,7 +63,7 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         # In place, so that a large table is never held twice.
         for position, cells in enumerate(columns):
             columns[position] = cells.take(records)
-    unit_columns = reword(columns, spare={asked.target, asked.split_by, *asked.kinds})
+    reworded, unit_columns = reword(columns, spare={asked.target, asked.split_by, *asked.kinds})
     by_name = {cells.name: cells for cells in columns}
     count = int(records.sum())
     conventions = find_conventions(columns, data)
@@ -84,8 +85,9 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
     )
     roles |= {cells.name: "currency" for cells in terms} | dict.fromkeys(unit_columns, "unit")
     copies = row_groups([c for c in columns if roles.get(c.name) not in IDENTITIES], count)
-    item_names = find_item_column(others, roles, typed, copies)
-    if item_names and item_names.name not in asked.kinds:
+    wanted = {*asked.kinds, *(asked.features or ())}
+    item_names = find_item_column([c for c in others if c.name not in wanted], roles, typed, copies)
+    if item_names:
         roles.setdefault(item_names.name, "identifier")
     sale_dates = find_sale_dates(typed, asked.date)
     typed = [sale_dates.cleaned(column) if sale_dates else column for column in typed]
@@ -106,6 +108,7 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         selection=selection,
         not_records=not_records,
         features=features,
+        reworded=reworded,
         excluded=excluded,
         kept_leaks=[leak for leak in leaks if leak.name not in left_out],
         groups=copies,

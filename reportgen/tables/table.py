@@ -53,6 +53,7 @@ class Table:
     # The column that says when each price was set, and its values as days since 1970.
     date_column: str | None = None
     dates: NDArray[np.float64] | None = None
+    stray_dates: int = 0
     # The names of the latitude and longitude features.
     coordinates: tuple[str, str] | None = None
     # Leaks that stay features because the study names them.

@@ -1,6 +1,7 @@
 """Spreadsheets: xlsx, xls, xlsb and ods."""
 
 import io
+from collections import Counter
 from typing import Any
 
 import msgspec
@@ -41,13 +42,7 @@ def read_workbook(raw: bytes, source: Source, expected: Expected, wanted: str | 
     sheet = _table_sheet(sheets, source.name, expected)
     check_shape(source.name, columns=sheet.width)
     rows = _rows(sheet)
-    top, left = sheet.start or (0, 0)
-    for row, column, sign in signed_cells(raw, sheet.name):
-        if 0 <= row - top < len(rows) and 0 <= column - left < sheet.width:
-            number = rows[row - top][column - left]
-            if isinstance(number, float | int) and not isinstance(number, bool):
-                shown = round(100 * number, 10) if sign == "%" else number
-                rows[row - top][column - left] = Signed(shown, sign)
+    _add_signs(rows, sheet, raw)
     head = _head(rows)
     at = find_header(head, expected)
     if at is None:
@@ -55,6 +50,26 @@ def read_workbook(raw: bytes, source: Source, expected: Expected, wanted: str | 
     body = list(zip(*rows[at + 1 :], strict=True)) or [()] * len(head[at])
     columns = [from_objects(*pair) for pair in zip(unique_names(head[at]), body, strict=True)]
     return Grid(msgspec.structs.replace(source, sheet=sheet.name), columns)
+
+
+def _add_signs(rows: list[list[Any]], sheet: CalamineSheet, raw: bytes) -> None:
+    """Give numbers the signs that their formats show. A column is in percent, or it is not."""
+    (top, left), percents = sheet.start or (0, 0), Counter[int]()
+    for row, column, sign in signed_cells(raw, sheet.name):
+        row, column = row - top, column - left
+        if 0 <= row < len(rows) and 0 <= column < sheet.width and _is_number(rows[row][column]):
+            if sign == "%":
+                percents[column] += 1
+            else:
+                rows[row][column] = Signed(rows[row][column], sign)
+    for column, count in percents.items():
+        numbered = [cells for cells in rows if _is_number(cells[column])]
+        for cells in numbered if 2 * count > len(numbered) else ():
+            cells[column] = Signed(round(100 * cells[column], 10), "%")
+
+
+def _is_number(cell: object) -> bool:
+    return isinstance(cell, float | int) and not isinstance(cell, bool)
 
 
 def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:

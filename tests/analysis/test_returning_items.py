@@ -43,3 +43,11 @@ def test_errors_and_ranges_are_those_for_new_items(name):
 def test_an_id_that_unlike_rows_share_joins_nothing(column):
     frame = homes().assign(**{column: np.random.default_rng(0).integers(1000, 1300, 600)})
     assert reportgen.analyze(frame, analysis={"trials": 2}).data.items == 600
+
+
+@pytest.mark.parametrize(("column", "pattern"), [("address", "{} Elm Road"), ("school_id", "{}")])
+def test_neighbours_are_not_one_item(column, pattern):
+    frame, site = homes(), np.arange(600) % 40
+    shared = {name: site * n % 37 for n, name in enumerate(["age", "lifts", "storeys", "bins"], 1)}
+    frame = frame.assign(**shared, **{column: [pattern.format(n + 1) for n in site]})
+    assert reportgen.analyze(frame, analysis={"trials": 2}).data.items == 600

@@ -59,3 +59,10 @@ def test_a_percentage_is_what_the_sheet_shows(homes, read, formatted):
 def test_other_words_in_a_format_change_nothing(homes, read, formatted, code):
     table = read(formatted("area", [code]))
     assert (table.units, table.features.area.tolist()) == ({}, homes.area.tolist())
+
+
+def test_a_column_partly_in_percent_has_one_scale(homes, read, formatted):
+    frame = homes.assign(share=[0.25, 0.07, 0.5] * 20)
+    for formats, scale in ((["0%", "0%", "General"], 100), (["0%", "General", "General"], 1)):
+        shares = read(formatted("share", formats, frame)).features.share
+        assert shares.tolist() == pytest.approx((scale * frame.share).tolist())

@@ -124,9 +124,10 @@ def test_clients_need_the_market_column(offices, read):
 
 
 def test_a_note_below_the_clients_is_no_client(homes, read):
-    clients = "Client,area,rooms,district\nAda,75,3,old-town\nBo,,,\n,,,\nPlease check by Friday,,,"
+    clients = "Client,area,rooms,district\nAda,75,3,old-town\nMr and Mrs Jones,,,\n,,,\n"
+    clients += "Please check by Friday,,,"
     found = read(homes, clients=clients).clients
-    assert (found.names, found.features.district[0]) == (("Ada", "Bo"), "Old Town")
+    assert (found.names, found.features.district[0]) == (("Ada", "Mr and Mrs Jones"), "Old Town")
 
 
 def test_rooms_are_counted_however_they_are_written(homes, read):
@@ -168,3 +169,11 @@ def test_a_share_matches_a_percentage(homes, read):
     for column, cell, expected in ((shares, "50%", 0.5), ([f"{s:.0%}" for s in shares], "0.5", 50)):
         table = read(homes.assign(share=column), features=["share"], clients=f"share\n{cell}\n")
         assert table.clients.features.share[0] == expected
+
+
+def test_clients_are_reworded_as_the_table_was(homes, read):
+    frame = homes.assign(floor=["Penthouse"] * 5 + ["Ground", "1st", "2nd", "3rd", "4th"] * 11)
+    table = read(frame, features=["floor"], clients="floor\nGround\nPenthouse\n")
+    assert table.clients.features.floor.tolist() == table.features.floor[[5, 0]].tolist()
+    with pytest.raises(InputError, match='"Top" under "floor"'):
+        read(frame[5:], features=["floor"], clients="floor\nGround\nTop\n")

@@ -220,3 +220,8 @@ def test_one_label_against_blanks_is_a_feature(homes, read):
     table = read(homes.assign(parking=["Garage", None, None] * 20, status=[None] + ["Sold"] * 59))
     assert table.kinds["parking"] == "category"
     assert [(column.name, column.reason) for column in table.excluded] == [("status", "constant")]
+
+
+def test_a_slash_in_the_name_of_a_size_makes_it_no_leak(homes, read):
+    frame = homes.rename(columns={"area": "Area / m²"}).assign(cost=homes.price / homes.area)
+    assert [column.name for column in read(frame, target="price").excluded] == ["cost"]

@@ -253,8 +253,9 @@ def test_round_euros_with_a_dot_are_thousands_and_fuel_prices_are_not(homes, rea
     frame = homes[["rooms", "district"]]
     cars = read(frame.assign(price=[f"{n + 2}.{n % 9}90 € VB" for n in range(60)]))
     assert cars.prices[:2].tolist() == [2090, 3190]
-    with pytest.raises(InputError, match="--decimal"):
-        read(frame.assign(price=[f"1.{n + 20}9 €" for n in range(60)]))
+    for pattern in ("1.{}9 €", "1.{}0 €", "${}.450"):
+        with pytest.raises(InputError, match="--decimal"):
+            read(frame.assign(price=[pattern.format(10 + n) for n in range(60)]))
 
 
 def test_a_cheap_kind_of_item_is_kept_and_token_sums_are_not(homes, read):
