@@ -1,9 +1,19 @@
-"""Show which stage a run is in: live on a terminal, a plain line each elsewhere."""
+"""Show how a run is going: its stage, live on a terminal or a line each, and its notices."""
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from reportgen.editions import Edition
+
+
+def print_notices(editions: Iterable["Edition"]) -> None:
+    """Print each notice once, however many markets it came up in."""
+    for notice in dict.fromkeys(notice for edition in editions for notice in edition.notices):
+        print(f"note: {notice}", file=sys.stderr)
 
 
 @contextmanager

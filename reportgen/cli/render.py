@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.cli.options import Commands, add_output_options
+from reportgen.cli.progress import print_notices
 from reportgen.errors import PdfUnavailableError
 
 if TYPE_CHECKING:
@@ -44,8 +45,7 @@ def _render(options: argparse.Namespace) -> int:
         room = origin / market.folder
         editions.append(_redraw(load_results(room), room, folder / market.folder, options))
         print(folder / market.folder)
-    for notice in dict.fromkeys(notice for edition in editions for notice in edition.notices):
-        print(f"note: {notice}", file=sys.stderr)
+    print_notices(editions)
     if editions[0].pdf_unavailable:
         raise PdfUnavailableError(editions[0].pdf_unavailable)
     return 0

@@ -12,7 +12,7 @@ from reportgen.cli.options import (
     positive,
     study_from,
 )
-from reportgen.cli.progress import showing_progress
+from reportgen.cli.progress import print_notices, showing_progress
 from reportgen.cli.send import mail
 from reportgen.errors import ReportgenError
 
@@ -91,8 +91,7 @@ def _print_report(published: "Published") -> None:
     from reportgen.render.templates import Templates
 
     own, *markets = editions = published.production.editions
-    for notice in dict.fromkeys(notice for edition in editions for notice in edition.notices):
-        print(f"note: {notice}", file=sys.stderr)
+    print_notices(editions)
     print(Templates(own.results).render("summary.txt.j2").strip(), end="\n\n")
     folder = published.folder
     if folder.is_relative_to(Path.cwd()):

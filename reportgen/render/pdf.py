@@ -41,9 +41,8 @@ def _stylesheet(css: str) -> tuple[Any, tuple[str, ...]]:
     """The parsed CSS, which all markets of a study share, and what is wrong with it."""
     weasyprint, fetcher, fonts, _ = _engine()
     with _listening() as listener:
-        return weasyprint.CSS(
-            string=css, font_config=fonts, url_fetcher=fetcher
-        ), listener.notices()
+        parsed = weasyprint.CSS(string=css, font_config=fonts, url_fetcher=fetcher)
+        return parsed, listener.notices()
 
 
 class _Listener(logging.Handler):

@@ -175,3 +175,8 @@ class Overview(Document, frozen=True, kw_only=True, tag="overview"):
     unassigned_rows: int
     client_count: int
     unpriced_clients: int
+
+    @property
+    def mixed_currencies(self) -> bool:
+        """Whether the markets' prices are in different currencies, and so cannot be ranked."""
+        return len({market.currency for market in self.markets}) > 1

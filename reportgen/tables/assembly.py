@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from reportgen.errors import InputError
 from reportgen.results.data import Dropped, Excluded
-from reportgen.tables.cells import Floats, Indices
+from reportgen.tables.cells import Floats, Indices, by_row
 from reportgen.tables.columns import Column
 from reportgen.tables.limits import MIN_ROWS
 from reportgen.tables.names import listed
@@ -18,6 +17,7 @@ from reportgen.tables.selection import Selection
 from reportgen.tables.survey import Survey
 from reportgen.tables.table import Table
 
+# A lone label is a feature if at least this share of rows has it, and as many lack it.
 NOTABLE_SHARE = 0.05
 
 
@@ -109,7 +109,6 @@ def _unvarying(column: Column, rows: Indices) -> str | None:
 def _identifiers(survey: Survey, rows: Indices) -> pd.DataFrame | None:
     columns = {}
     for cells in survey.identifiers:
-        codes = cells.codes[rows]
-        text = cells.text.take(pa.array(codes, mask=codes < 0)).fill_null("")
+        text = by_row(cells.text, cells.codes[rows]).fill_null("")
         columns[cells.name] = pd.array(text, dtype="str")
     return pd.DataFrame(columns) if columns else None

@@ -237,6 +237,11 @@ def _stored_number(value: object) -> float:
     return float(str(value))
 
 
+def by_row(text: pa.Array, codes: Indices) -> pa.Array:
+    """The text that each code stands for, or null where the cell is empty."""
+    return text.take(pa.array(codes, mask=codes < 0))
+
+
 def fingerprint(columns: Sequence[Cells]) -> str:
     """The SHA-256 of a table that is no file."""
     digest = hashlib.sha256()

@@ -197,8 +197,7 @@ def _amounts(cells: Cells, like: Column, conventions: Conventions) -> Floats:
             return other
     # A share is 0.54 in one file and 54% in another. The table's values tell which was meant.
     percent = np.array(["%" in after for _, after in numerals.affixes])[numerals.affix_of]
-    bare = np.array([pair == ("", "") for pair in numerals.affixes])[numerals.affix_of]
-    factor = {"%": np.where(bare, 100, np.nan), None: np.where(percent, 0.01, np.nan)}
+    factor = {"%": np.where(numerals.bare, 100, np.nan), None: np.where(percent, 0.01, np.nan)}
     rescaled = (numerals.values(mark) * factor.get(measure.unit, np.nan)).round(10)
     fitting = np.isnan(values) & (rescaled >= measure.low) & (rescaled <= measure.high)
     return np.where(fitting, rescaled, values)
@@ -214,5 +213,4 @@ def _days(cells: Cells, like: Column, conventions: Conventions, source: str) -> 
             "first. Use --date-order dmy or mdy, or write dates as 2024-01-31."
         )
     days, numerals = dates.values(order), read_numerals(cells)
-    bare = np.array([pair == ("", "") for pair in numerals.affixes])[numerals.affix_of]
-    return np.where(np.isnan(days) & bare, dates_from_numbers(numerals.values(".")), days)
+    return np.where(np.isnan(days) & numerals.bare, dates_from_numbers(numerals.values(".")), days)

@@ -41,7 +41,7 @@ class Column:
     order: Order | None = None
     # The words that stood where a number or a date was missing.
     gap_words: frozenset[str] = frozenset()
-    # By code: whether the cell says that nothing is known, unlike "Ground" among floors.
+    # By code: whether the cell says that nothing is known, unlike "Penthouse" among floors.
     blank: Mask | None = None
     # The last digits of a postcode that were cut off.
     cut: int = 0

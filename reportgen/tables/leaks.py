@@ -36,7 +36,8 @@ def find_leaks(
         rows = np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False))
     price = prices[rows]
     leaks = [Excluded(name=c.name, reason="leak") for c in columns if _leaks_alone(price, c, rows)]
-    leaks += _midpoints(price, [c for c in columns if c.name not in {x.name for x in leaks}], rows)
+    alone = {leak.name for leak in leaks}
+    leaks += _midpoints(price, [c for c in columns if c.name not in alone], rows)
     found = {leak.name for leak in leaks}
     numeric = [c for c in (*columns, *aids) if c.kind == "numeric" and c.name not in found]
     names, spared = [c.name for c in numeric], {c.name for c in aids}

@@ -36,6 +36,11 @@ class Numerals:
     affixes: list[tuple[str, str]]
 
     @property
+    def bare(self) -> Mask:
+        """The cells with no text before or after the digits."""
+        return np.array([pair == ("", "") for pair in self.affixes])[self.affix_of]
+
+    @property
     def dotted(self) -> Mask:
         """The cells such as "250.000", which are thousands if the decimal mark is a comma."""
         return np.abs(self.with_point) < np.abs(self.with_comma)

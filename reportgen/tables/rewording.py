@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.tables import headings
 from reportgen.tables.affixes import read_affix
-from reportgen.tables.cells import MISSING, Cells, from_text, matches
+from reportgen.tables.cells import MISSING, Cells, by_row, from_text, matches
 from reportgen.tables.names import words
 from reportgen.tables.vocabulary import UNITS
 
@@ -37,12 +37,13 @@ def reword(
 
     Returns the names of those that changed, and of those that held only their units.
     """
-    changed, used = [], []
+    changed, used, beside = [], [], _named_as_units(columns)
     for position, cells in enumerate(columns):
         if cells.name in spare:
             continue
-        if cells.plain and (units := _units_beside(cells, columns)):
-            parts = (_by_row(part, part.text).fill_null("") for part in (cells, units))
+        at = beside.get(words(cells.name))
+        if cells.plain and at is not None and _holds_units(units := columns[at]):
+            parts = (by_row(part.text, part.codes).fill_null("") for part in (cells, units))
             joined = pc.binary_join_element_wise(*parts, pa.scalar(" ", pa.large_string()))
             columns[position] = from_text(cells.name, pc.if_else(cells.codes < 0, None, joined))
             used.append(units.name)
@@ -65,24 +66,23 @@ def _counted(cells: Cells, least: float) -> Cells:
     counted = cells.share(matches(text, r"^-?\d+([.,]\d+)?$"))
     if counted < least * cells.share(~cells.matching(MISSING)):
         return cells
-    return from_text(name, _by_row(cells, text))
+    return from_text(name, by_row(text, cells.codes))
 
 
-def _units_beside(cells: Cells, columns: Sequence[Cells]) -> Cells | None:
-    """The column such as "Lot size units" that gives the unit of "Lot size"."""
-    stem = words(cells.name)
-    for other in columns:
-        name = words(other.name)
-        if name.startswith(stem) and re.fullmatch(r" (units?|uom|einheit)", name[len(stem) :]):
-            sample = other.sample()
-            quantities: Counter[str] = Counter()
-            for text, count in zip(sample.text.to_pylist(), sample.counts.tolist(), strict=True):
-                if (unit := read_affix("", text, money=False).unit) in UNITS:
-                    quantities[UNITS[unit][0]] += count
-            alike = max(quantities.values(), default=0)
-            return other if alike >= MOST * sample.counts.sum() > 0 else None
-    return None
+def _named_as_units(columns: list[Cells]) -> dict[str, int]:
+    """The position of each column such as "Lot size units", by the words "lot size"."""
+    positions: dict[str, int] = {}
+    for position, cells in enumerate(columns):
+        if named := re.fullmatch(r"(.+) (units?|uom|einheit)", words(cells.name)):
+            positions.setdefault(named[1], position)
+    return positions
 
 
-def _by_row(cells: Cells, text: pa.Array) -> pa.Array:
-    return text.take(pa.array(cells.codes, mask=cells.codes < 0))
+def _holds_units(cells: Cells) -> bool:
+    """Whether most cells are units of one and the same quantity."""
+    sample = cells.sample()
+    quantities: Counter[str] = Counter()
+    for text, count in zip(sample.text.to_pylist(), sample.counts.tolist(), strict=True):
+        if (unit := read_affix("", text, money=False).unit) in UNITS:
+            quantities[UNITS[unit][0]] += count
+    return bool(max(quantities.values(), default=0) >= MOST * sample.counts.sum() > 0)

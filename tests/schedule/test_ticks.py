@@ -206,7 +206,7 @@ def test_the_overview_is_news_when_a_market_is(desk, start, split_production, se
     first, second = server.to(OWNER)
     assert "What changed" not in first.text + first.html
     for body in (second.text, second.html):
-        assert re.search(r"North: median price from \S+ to \S+; typical error still ", body)
+        assert re.search(r"North: median price from \$\S+ to \$\S+; typical error still ", body)
         assert "Ost: median price" not in body
 
 
