@@ -17,7 +17,7 @@ from reportgen.analysis.importance import permutation_importance
 from reportgen.analysis.intervals import measure_coverage, measure_under_pricing
 from reportgen.analysis.model_study import REPEATS
 from reportgen.analysis.neighbours import single_features
-from reportgen.analysis.ratios import audit_estimates, check_ratio_limits, study_test_rows
+from reportgen.analysis.ratios import audit_estimates, study_test_rows
 from reportgen.analysis.relationships import relate
 from reportgen.analysis.rows import matrix_of, rows_of
 from reportgen.analysis.steadiness import measure_steadiness
@@ -97,7 +97,7 @@ def analyse(
         model_checks.check_suspect_prices(fits.suspects),
         model_checks.check_large_rare_errors(best, misses),
         model_checks.check_weak_segment(fits.weak_segments, fits.new_areas),
-        check_ratio_limits(ratios),
+        model_checks.check_ratio_limits(ratios),
         data_checks.check_repeated_rows(data),
         model_checks.check_overfit(fits.tree, selection.recommended),
     )

@@ -5,12 +5,13 @@ import numpy as np
 from reportgen.analysis.curves import OVERFIT_GAP
 from reportgen.analysis.metrics import Bootstrap
 from reportgen.analysis.outcomes import judged, skipped
+from reportgen.analysis.ratios import HOME_RANGES
 from reportgen.analysis.rows import Floats, Rows
 from reportgen.analysis.steadiness import UNSTEADY
 from reportgen.analysis.stress import WEAK_SEGMENT
 from reportgen.results.checks import Check, Severity
 from reportgen.results.clients import Client, Steadiness
-from reportgen.results.models import Headline, Misses, Model, Segment, StressTest, Suspects
+from reportgen.results.models import Headline, Misses, Model, Ratios, Segment, StressTest, Suspects
 from reportgen.results.tree import Tree
 
 # A model that saves less of the baseline's error than this is not worth its upkeep.
@@ -108,3 +109,16 @@ def check_weak_segment(segments: tuple[Segment, ...] | None, areas: StressTest |
     if segments is None:
         return skipped("weak_segment", "no_segments")
     return judged("weak_segment", False, "warning", None, WEAK_SEGMENT, case="segment")
+
+
+def check_ratio_limits(study: Ratios) -> Check:
+    """Flag the figures whose whole interval lies outside what assessors accept for homes."""
+    if study.outside is None:
+        return skipped("ratio_limits", "not_homes")
+    beyond = tuple(
+        name
+        for name in study.outside
+        if study.spans[name].high < HOME_RANGES[name][0]
+        or study.spans[name].low > HOME_RANGES[name][1]
+    )
+    return judged("ratio_limits", bool(beyond), "warning", len(beyond), 0, columns=beyond)

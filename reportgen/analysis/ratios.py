@@ -4,9 +4,7 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from reportgen.analysis.metrics import Bootstrap, scored, standing
-from reportgen.analysis.outcomes import judged, skipped
 from reportgen.analysis.rows import Floats, Index, Rows
-from reportgen.results.checks import Check
 from reportgen.results.models import Estimates, Ratios
 
 # The IAAO Standard on Ratio Studies, for homes.
@@ -54,19 +52,6 @@ def study_test_rows(test: Rows, predicted: Floats, *, homes: bool) -> Ratios:
         # That limit catches valuations copied from the prices, which held-out ones cannot be.
         study = replace(study, outside=tuple(name for name in study.outside if name != "cod"))
     return replace(study, spans=dict(zip(HOME_RANGES, spans, strict=True)))
-
-
-def check_ratio_limits(study: Ratios) -> Check:
-    """Flag the figures whose whole interval lies outside what assessors accept for homes."""
-    if study.outside is None:
-        return skipped("ratio_limits", "not_homes")
-    beyond = tuple(
-        name
-        for name in study.outside
-        if study.spans[name].high < HOME_RANGES[name][0]
-        or study.spans[name].low > HOME_RANGES[name][1]
-    )
-    return judged("ratio_limits", bool(beyond), "warning", len(beyond), 0, columns=beyond)
 
 
 def audit_estimates(
