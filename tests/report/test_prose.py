@@ -26,6 +26,19 @@ def test_a_rich_pattern_is_underfitted_by_shallow_trees():
     assert "Depth 10 is about right" in text_of(results)
 
 
+def test_a_curve_that_starts_level_is_not_said_to_level_off_there(boston):
+    curve = boston.tree.learning_curves[1]
+
+    def told(rows):
+        curves = (replace(curve, levels_off_at=rows),)
+        return text_of(replace(boston, tree=replace(boston.tree, learning_curves=curves)))
+
+    first = told(curve.steps[0])
+    assert "It is level from the start" in first
+    assert "levels off at" not in first
+    assert "It levels off at about 22 rows" in told(curve.steps[1])
+
+
 def test_one_noisy_step_is_overfitted_by_deep_trees():
     frame = homes(500)
     noise = np.random.default_rng(1).normal(0, 20, 500)
