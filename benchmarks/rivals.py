@@ -13,11 +13,12 @@ import pandas as pd
 
 import reportgen
 from benchmarks.bench import TABLES, WORK, heading, report, row, scratch, timed
-from reportgen.analysis import depths, splits
-from reportgen.analysis.models.tree import PriceTree
-from reportgen.analysis.rows import Layout, Rows
-from reportgen.analysis.workers import workers
-from reportgen.pipeline import cores
+from reportgen.analysis.tree import depths
+from reportgen.pricing import splits
+from reportgen.pricing.models.tree import PriceTree
+from reportgen.pricing.rows import Layout, Rows
+from reportgen.pricing.workers import workers
+from reportgen.processes import cores
 from reportgen.study.report import Analysis
 
 

@@ -10,7 +10,7 @@ import reportgen
 from benchmarks.bench import TABLES, heading, row, scratch
 from benchmarks.scale import write_invented
 from reportgen.analysis import effort
-from reportgen.pipeline import cores
+from reportgen.processes import cores
 
 SEEDS = 20
 

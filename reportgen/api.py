@@ -9,15 +9,15 @@ from warnings import warn
 
 from msgspec.structs import replace
 
-from reportgen import pipeline
-from reportgen.branding import presentation_of
 from reportgen.editions import FILE_NAMES, PREDICTIONS, RESULTS, Edition
 from reportgen.errors import InputError, PdfUnavailableError, did_you_mean
-from reportgen.processes import few_collections
-from reportgen.publishing import check_folder, publish
+from reportgen.processes import cores, few_collections
 from reportgen.render.documents import draw
 from reportgen.results import Overview, Results, from_json
 from reportgen.results.storage import listed
+from reportgen.runs import single
+from reportgen.runs.branding import presentation_of
+from reportgen.runs.publishing import check_folder, publish
 from reportgen.study import Study, load_study
 from reportgen.study.data import Data
 from reportgen.study.loading import revised
@@ -44,7 +44,7 @@ def analyze(
     """
     import pandas as pd
 
-    from reportgen.analysis.models.suite import BUILT_IN
+    from reportgen.pricing.models.suite import BUILT_IN
     from reportgen.tables import read_table
 
     if jobs is not None and jobs < 1:
@@ -67,11 +67,11 @@ def analyze(
         raise InputError("analyze studies one market at a time. For all, use: reportgen run")
     presentation = presentation_of(study)
     table = read_table(study, frame=frame, clients=client_frame)
-    return pipeline.results_of(
+    return single.results_of(
         table,
         study,
         presentation,
-        jobs=jobs or pipeline.cores(),
+        jobs=jobs or cores(),
         progress=lambda stage: None,
         models=models,
     )
@@ -115,7 +115,7 @@ def write_edition(
     if isinstance(formats, str) or not formats or set(formats) - {"html", "pdf"}:
         raise InputError(f'formats must be a list of "html" and "pdf", not {formats!r}')
     check_folder(folder)
-    edition = pipeline.edition_of(results, partial(draw, formats=formats))
+    edition = single.edition_of(results, partial(draw, formats=formats))
     if origin and results.client_count and (origin / PREDICTIONS).is_file():
         kept = {PREDICTIONS: (origin / PREDICTIONS).read_bytes()}
         edition = dataclasses.replace(edition, files=kept | edition.files)

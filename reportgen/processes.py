@@ -34,3 +34,10 @@ def become_worker(last_act: Callable[[], object] = lambda: None) -> None:
 
     gc.set_threshold(COLLECT_EVERY)
     threading.Thread(target=watch, daemon=True).start()
+
+
+def cores() -> int:
+    """The processors that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -20,7 +20,7 @@ OWNER, ADMIN = "owner@example.com", "admin@example.com"
 TOWNS = {"North": (60, 1), "Süd/Ost": (60, 30), "Hamlet": (4, 1)}
 PRODUCE = """
 import pickle, sys
-from reportgen.pipeline import produce
+from reportgen.runs.pipeline import produce
 from reportgen.study import load_study
 production = produce(load_study(sys.argv[1]), jobs=1, progress=lambda stage: None)
 with open(sys.argv[2], "wb") as file:
@@ -123,7 +123,7 @@ class Desk:
 @pytest.fixture
 def desk(production, monkeypatch, capsys, tmp_path):
     desk = Desk(production, capsys)
-    monkeypatch.setattr("reportgen.pipeline.produce", desk.produce)
+    monkeypatch.setattr("reportgen.runs.pipeline.produce", desk.produce)
     monkeypatch.setattr("reportgen.schedule.tick.produce_apart", desk.produce)
     monkeypatch.chdir(tmp_path)
     return desk

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from reportgen.analysis import comparables
-from reportgen.analysis.rows import Floats, Matrix, Rows
-from reportgen.analysis.statistics import covered
-from reportgen.analysis.steadiness import UNSTEADY, wobble
+from reportgen.analysis.evaluation.steadiness import UNSTEADY, wobble
+from reportgen.pricing import comparables
+from reportgen.pricing.rows import Floats, Matrix, Rows, covered
 from reportgen.results.clients import DETAILED, Client, ClientSummary
 from reportgen.results.models import Importance
 from reportgen.tables.table import Clients, Table

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import ceil
 
-from reportgen.analysis.splits import FOLDS
+from reportgen.pricing.splits import FOLDS
 
 # Beyond these sizes the errors and curves are settled far within their noise. Cells are rows
 # times features.

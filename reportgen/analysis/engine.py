@@ -7,21 +7,24 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any
 
-from reportgen.analysis import data_checks, model_checks, outcomes, splits, statistics
+from reportgen.analysis.checks.registry import judge
 from reportgen.analysis.clients import describe_clients
-from reportgen.analysis.comparables import shown_features
-from reportgen.analysis.comparison import compare_models, describe_misses
+from reportgen.analysis.describe import statistics
+from reportgen.analysis.describe.relationships import relate
 from reportgen.analysis.effort import Effort, plan
+from reportgen.analysis.evaluation.coverage import measure_coverage, measure_under_pricing
+from reportgen.analysis.evaluation.holdout import compare_models, describe_misses
+from reportgen.analysis.evaluation.importance import permutation_importance
+from reportgen.analysis.evaluation.model_study import REPEATS
+from reportgen.analysis.evaluation.ratios import study_ratios
+from reportgen.analysis.evaluation.single_features import single_features
+from reportgen.analysis.evaluation.steadiness import measure_steadiness
+from reportgen.analysis.evidence import Evidence, Priced
 from reportgen.analysis.fitting import Fits, fit_all
-from reportgen.analysis.importance import permutation_importance
-from reportgen.analysis.intervals import measure_coverage, measure_under_pricing
-from reportgen.analysis.model_study import REPEATS
-from reportgen.analysis.neighbours import single_features
-from reportgen.analysis.ratios import audit_estimates, study_test_rows
-from reportgen.analysis.relationships import relate
-from reportgen.analysis.rows import matrix_of, rows_of
-from reportgen.analysis.steadiness import measure_steadiness
-from reportgen.analysis.workers import workers
+from reportgen.pricing import splits
+from reportgen.pricing.comparables import shown_features
+from reportgen.pricing.rows import matrix_of, rows_of
+from reportgen.pricing.workers import workers
 from reportgen.results.clients import Client
 from reportgen.results.report import Background, Method, Presentation, Results
 from reportgen.study import Study
@@ -44,7 +47,7 @@ def analyse(
     progress: Callable[[str], None],
 ) -> Results:
     """Answer every question that the report asks."""
-    settings, homes = study.analysis, study.context.homes_for_sale
+    settings = study.analysis
     rows = rows_of(table)
     effort = plan(*rows.x.shape)
     asked = table.clients
@@ -68,47 +71,32 @@ def analyse(
         test, predicted, selection = fits.test, fits.predicted, fits.model.selection
         cost = settings.underpricing_cost
         under_pricing = measure_under_pricing(fits.ranges, test, predicted, cost)
-        ratios = study_test_rows(test, predicted, homes=homes)
 
     clients: tuple[Client, ...] = ()
-    summary = estimates = None
+    summary = None
     if asked and fits.quotes:
         clients, summary = describe_clients(table, rows, asked, client_x, fits.quotes, importance)
-    if table.estimates is not None:
-        column = next((c.name for c in table.excluded if c.reason == "estimates"), "")
-        theirs = table.prices, table.estimates, table.items
-        estimates = audit_estimates(*theirs, fits.split.test, predicted, column=column, homes=homes)
     models = compare_models(test, fits.exam.prices, fits.exam.errors, selection)
-    best = next(model for model in models if model.id == selection.recommended)
     misses = describe_misses(test.y, predicted)
     steadiness = measure_steadiness(fits.probes, fits.trials, fits.refits, clients)
-    checks = (
-        model_checks.check_weak_model(fits.headline),
-        data_checks.check_leak(table),
-        data_checks.check_near_price(table),
-        data_checks.check_stale_data(study.context.collected, data, now.date()),
-        model_checks.check_time_drift(fits.forward, has_dates=table.dates is not None),
-        data_checks.check_few_rows(data),
-        data_checks.check_sensitive_feature(data),
-        model_checks.check_outside_data(clients),
-        model_checks.check_unstable_price(steadiness, len(clients)),
-        data_checks.check_capped_target(table.prices),
-        model_checks.check_under_pricing(test, predicted),
-        model_checks.check_suspect_prices(fits.suspects),
-        model_checks.check_large_rare_errors(best, misses),
-        model_checks.check_weak_segment(fits.weak_segments, fits.new_areas),
-        model_checks.check_ratio_limits(ratios),
-        data_checks.check_repeated_rows(data),
-        model_checks.check_overfit(fits.tree, selection.recommended),
+    evidence = Evidence(
+        table=table,
+        study=study,
+        today=now.date(),
+        test=Priced(fits.split.test, predicted),
+        held_out=fits.held_out,
+        restated=table.prices,
+        segments_judged=fits.weak_segments is not None,
     )
-    return Results(
+    ratios, estimates = study_ratios(evidence)
+    results = Results(
         title=title,
         created=now.isoformat(timespec="seconds"),
         presentation=presentation,
-        verdict=outcomes.verdict(fits.headline, checks),
+        verdict="avoid",
         headline=fits.headline,
-        findings=outcomes.findings(checks),
-        checks=checks,
+        findings=(),
+        checks=(),
         data=data,
         target=statistics.describe_target(table),
         context=_background(study.context),
@@ -136,6 +124,7 @@ def analyse(
         steadiness=steadiness,
         method=_method(settings, effort, fits, importance_rows),
     )
+    return judge(results, evidence)
 
 
 def _background(context: Context) -> Background:

@@ -8,17 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analysis import growth, metrics, model_study, splits, steadiness, stress
 from reportgen.analysis.clients import Quotes
-from reportgen.analysis.comparison import find_suspects
 from reportgen.analysis.effort import Effort
-from reportgen.analysis.intervals import Ranges, conformal_rank
-from reportgen.analysis.models.suite import Entrants, Suite
-from reportgen.analysis.rows import Floats, Index, Matrix, Rows, unseen
-from reportgen.analysis.selection import Attempt, log_price_helps, start_selection
-from reportgen.analysis.tree_study import TreeStudy
-from reportgen.analysis.unknowns import Guesses, price_clients
+from reportgen.analysis.evaluation import growth, metrics, model_study, steadiness, stress
+from reportgen.analysis.evaluation.holdout import find_suspects
+from reportgen.analysis.evidence import Priced
+from reportgen.analysis.tree.tree_study import TreeStudy
 from reportgen.errors import InputError
+from reportgen.pricing import splits
+from reportgen.pricing.models.suite import Entrants, Suite
+from reportgen.pricing.ranges import Ranges, conformal_rank
+from reportgen.pricing.rows import Floats, Index, Matrix, Rows, unseen
+from reportgen.pricing.selection import Attempt, log_price_helps, start_selection
+from reportgen.pricing.unknowns import Guesses, price_clients
 from reportgen.results.models import Growth, Headline, Recipe, Segment, StressTest, Suspects
 from reportgen.results.tree import Tree
 from reportgen.study.report import Analysis
@@ -31,6 +33,7 @@ class Fits:
 
     split: splits.Split
     test: Rows
+    held_out: Priced
     model: model_study.Recommended
     exam: Attempt
     headline: Headline
@@ -83,7 +86,7 @@ def fit_all(
     model = model_study.Recommended(selection, entrants)
 
     progress("Testing the best model")
-    usual = stress.Priced(split.train[selection.held_out], selection.prices[selection.recommended])
+    usual = Priced(split.train[selection.held_out], selection.prices[selection.recommended])
     final = None
     if table.clients:
         unknown = table.clients.missing | unseen(clients, everything.layout)
@@ -119,6 +122,9 @@ def fit_all(
     return Fits(
         split=splits.Split(chosen[split.train], chosen[split.test]),
         test=test,
+        held_out=Priced(
+            chosen[np.append(usual.index, split.test)], np.append(usual.prices, predicted)
+        ),
         model=model,
         exam=exam,
         headline=headline,

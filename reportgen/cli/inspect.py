@@ -28,7 +28,7 @@ def register(commands: Commands) -> None:
 def _inspect(options: argparse.Namespace) -> int:
     import msgspec
 
-    from reportgen.analysis.statistics import describe_data, describe_target
+    from reportgen.analysis.describe.statistics import describe_data, describe_target
     from reportgen.tables import read_markets, read_table
 
     study = study_from(options, options.source)

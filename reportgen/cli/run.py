@@ -17,7 +17,7 @@ from reportgen.cli.send import mail
 from reportgen.errors import ReportgenError
 
 if TYPE_CHECKING:
-    from reportgen.runs import Published
+    from reportgen.runs.running import Published
     from reportgen.study import Study
 
 
@@ -58,7 +58,7 @@ def _demo(options: argparse.Namespace) -> int:
 
 
 def _run(study: "Study", options: argparse.Namespace) -> int:
-    from reportgen.runs import run_study, shortfall
+    from reportgen.runs.running import run_study, shortfall
 
     mailing = options.send or options.dry_run
     if mailing:

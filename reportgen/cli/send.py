@@ -46,7 +46,7 @@ def mail(study: "Study", run: "Run | None", *, reach: "Reach", dry_run: bool) ->
     from reportgen.delivery.dispatch import deliver, latest_run, write_drafts
     from reportgen.delivery.outcomes import describe, trouble
     from reportgen.ledger.database import LedgerError
-    from reportgen.runs import exclusive
+    from reportgen.runs.running import exclusive
 
     just_written = run is not None
     try:

@@ -8,7 +8,7 @@ from jinja2 import pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
-from reportgen.render import formats
+from reportgen.render import notation
 from reportgen.results.data import Feature
 from reportgen.results.models import USABLE_ERROR
 
@@ -17,8 +17,8 @@ from reportgen.results.models import USABLE_ERROR
 def money(context: Context, value: float | None, currency: str | None = None) -> str:
     """Rounded for prose: $409,000."""
     target = context["r"].target
-    return formats.money(
-        value, currency or target.currency, max(2, formats.places_for(target.median))
+    return notation.money(
+        value, currency or target.currency, max(2, notation.places_for(target.median))
     )
 
 
@@ -32,8 +32,8 @@ def price(context: Context, value: float) -> str:
 def exact(context: Context, value: float | None, places: int | None = None) -> str:
     """With its digits, for a table: $409,395."""
     target = context["r"].target
-    places = formats.places_for(target.median) if places is None else places
-    return formats.in_currency(formats.fixed(value, places), target.currency)
+    places = notation.places_for(target.median) if places is None else places
+    return notation.in_currency(notation.fixed(value, places), target.currency)
 
 
 @pass_context
@@ -41,8 +41,8 @@ def squared(context: Context, value: float) -> str:
     """A squared error, which has no currency."""
     typical = context["r"].headline.mae ** 2
     if typical >= 1e11:
-        return formats.scientific(value)
-    return formats.fixed(value, formats.places_for(typical))
+        return notation.scientific(value)
+    return notation.fixed(value, notation.places_for(typical))
 
 
 @pass_context
@@ -56,7 +56,7 @@ def feature(context: Context, name: str) -> Feature:
 def label(context: Context, name: str) -> str:
     """What to call a column."""
     labels = (found.label for found in context["r"].data.features if found.name == name)
-    return formats.clipped(next(labels, name))
+    return notation.clipped(next(labels, name))
 
 
 @pass_context
@@ -64,38 +64,38 @@ def term(context: Context, name: str, start: bool = False) -> str:
     """A column within a sentence: its label without the unit, or else its name in quotes."""
     found = next((found for found in context["r"].data.features if found.name == name), None)
     if found is None or found.label == name:
-        return f"“{formats.clipped(name)}”"
-    words = formats.split_label(found)[0]
+        return f"“{notation.clipped(name)}”"
+    words = notation.split_label(found)[0]
     plain = words[1:].islower() and not start
-    return formats.clipped(words.lower() if plain else words)
+    return notation.clipped(words.lower() if plain else words)
 
 
 @pass_context
 def heading(context: Context, name: str) -> str:
     """A column standing alone, beside values that carry its unit."""
-    return formats.clipped(formats.split_label(feature(context, name))[0])
+    return notation.clipped(notation.split_label(feature(context, name))[0])
 
 
 @pass_context
 def value_of(context: Context, value: float | str | None, name: str) -> str:
     """One value of the named feature, with its unit."""
-    return formats.clipped(formats.feature_value(value, feature(context, name)))
+    return notation.clipped(notation.feature_value(value, feature(context, name)))
 
 
 def error_rate(share: float) -> str:
     """A typical error, with the digits that show on which side of the verdict's limit it lies."""
-    return formats.percent(share, near=USABLE_ERROR)
+    return notation.percent(share, near=USABLE_ERROR)
 
 
 def plural(count: float, one: str, many: str | None = None) -> str:
     """1 row, 2 rows."""
-    return f"{formats.fixed(count)} {one if count == 1 else many or one + 's'}"
+    return f"{notation.fixed(count)} {one if count == 1 else many or one + 's'}"
 
 
 def spelled(count: float) -> str:
     """A small count in letters."""
     names = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-    return names[int(count)] if count in range(len(names)) else formats.significant(count, 9)
+    return names[int(count)] if count in range(len(names)) else notation.significant(count, 9)
 
 
 def squeeze(text: str) -> str:
@@ -112,8 +112,8 @@ def listing(words: Any, conjunction: str = "and", most: int = 6) -> str:
     """A, B and C. Parts that are already escaped are not escaped twice."""
     parts = list(words)
     if any(isinstance(part, Markup) for part in parts):
-        return Markup(formats.listing(map(Markup.escape, parts), conjunction, most))
-    return formats.listing(parts, conjunction, most)
+        return Markup(notation.listing(map(Markup.escape, parts), conjunction, most))
+    return notation.listing(parts, conjunction, most)
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
@@ -131,14 +131,14 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "squeeze": squeeze,
     "upper_first": upper_first,
     "listing": listing,
-    "percent": formats.percent,
+    "percent": notation.percent,
     "error_rate": error_rate,
-    "count": formats.fixed,
-    "fixed": formats.fixed,
-    "significant": formats.significant,
-    "statistic": formats.statistic,
-    "decimals": formats.decimals,
-    "is_year": formats.is_year,
-    "day": formats.day,
-    "clipped": formats.clipped,
+    "count": notation.fixed,
+    "fixed": notation.fixed,
+    "significant": notation.significant,
+    "statistic": notation.statistic,
+    "decimals": notation.decimals,
+    "is_year": notation.is_year,
+    "day": notation.day,
+    "clipped": notation.clipped,
 }

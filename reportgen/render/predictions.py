@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from reportgen.render.formats import places_for
+from reportgen.render.notation import places_for
 from reportgen.results import Results
 
 COLUMNS = ("name", "price", "low", "high", "asking_price", "tree_price", "trial_range")

@@ -8,14 +8,12 @@ from reportgen.results.clients import Client, ClientSummary, Steadiness
 from reportgen.results.data import DataSummary, Source, Target
 from reportgen.results.models import (
     USABLE_ERROR,
-    Estimates,
     Growth,
     Headline,
     Importance,
     Interval,
     Misses,
     Model,
-    Ratios,
     Recipe,
     Segment,
     SingleFeature,
@@ -23,6 +21,7 @@ from reportgen.results.models import (
     Suspects,
     UnderPricing,
 )
+from reportgen.results.ratios import Estimates, Ratios
 from reportgen.results.record import Record
 from reportgen.results.relationships import Relationship
 from reportgen.results.tree import Tree

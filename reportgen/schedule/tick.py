@@ -16,7 +16,7 @@ from reportgen.ledger.database import Ledger, open_ledger, run_lock
 from reportgen.ledger.records import Run, Slot
 from reportgen.ledger.runs import begin_run, finish_run, list_runs, mark_interrupted
 from reportgen.ledger.slots import save_slot, start_schedule, unsettled_slots
-from reportgen.runs import Start, previous_results, publish_run, recording_failure, tidy
+from reportgen.runs.running import Start, previous_results, publish_run, recording_failure, tidy
 from reportgen.schedule import slots
 from reportgen.schedule.worker import Stopped, WorkerDiedError, produce_apart
 from reportgen.study import Study

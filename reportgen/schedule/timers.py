@@ -8,7 +8,7 @@ from threading import Event
 from typing import Protocol
 
 from reportgen.delivery.settings import check_mail, courier_for
-from reportgen.publishing import check_folder
+from reportgen.runs.publishing import check_folder
 from reportgen.schedule import crontab, launchd, slots, systemd, windows
 from reportgen.schedule.job import Job, job_for, job_name
 from reportgen.study import load_study

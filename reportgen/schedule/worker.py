@@ -73,7 +73,7 @@ def _work(line: Connection) -> None:
         # A group of its own lets one signal end its workers too.
         os.setpgid(0, 0)
     become_worker(lambda: _kill_group(os.getpid()))
-    from reportgen.pipeline import produce
+    from reportgen.runs.pipeline import produce
 
     with suppress(EOFError, BrokenPipeError):
         study, previous = line.recv()

@@ -8,20 +8,23 @@ import pandas as pd
 
 from reportgen.errors import InputError
 from reportgen.results.data import Dropped, Excluded
+from reportgen.study.data import Data
 from reportgen.tables.cells import Floats, Indices, by_row
-from reportgen.tables.columns import Column
 from reportgen.tables.limits import MIN_ROWS
 from reportgen.tables.names import listed
-from reportgen.tables.prices import header_currency
-from reportgen.tables.selection import Selection
+from reportgen.tables.roles.market_prices import Selection
+from reportgen.tables.schema import Schema, name_digest
 from reportgen.tables.survey import Survey
 from reportgen.tables.table import Table
+from reportgen.tables.values.columns import Column
+from reportgen.tables.values.forms import form_of
+from reportgen.tables.values.prices import header_currency
 
 # A lone label is a feature if at least this share of rows has it, and as many lack it.
 NOTABLE_SHARE = 0.05
 
 
-def assemble(survey: Survey, selection: Selection, *, market: bool = False) -> Table:
+def assemble(survey: Survey, selection: Selection, data: Data, *, market: bool = False) -> Table:
     """The selected rows, without the columns that do not vary among them."""
     asked, rows = survey.requests, selection.rows
     prices, groups = survey.prices.values[rows], pd.factorize(survey.groups[rows])[0]
@@ -50,7 +53,20 @@ def assemble(survey: Survey, selection: Selection, *, market: bool = False) -> T
     if survey.sale_dates and np.isfinite(days := survey.sale_dates.days[rows]).any():
         date_column, dates = survey.sale_dates.columns[0], days
     coordinates = survey.coordinates
+    latest = {}
+    if survey.sale_dates and dates is not None:
+        row = int(np.nanargmax(dates))
+        latest = {n: _plain(values[n][row]) for n in survey.sale_dates.columns if n in values}
+    schema = Schema(
+        features=tuple(form_of(c, rows, reworded=c.name in survey.reworded) for c in features),
+        columns=frozenset(map(name_digest, survey.names)),
+        latest=latest,
+        decimal=data.decimal,
+        date_order=data.date_order,
+        encoding=data.encoding,
+    )
     return Table(
+        schema=schema,
         source=survey.source,
         target=asked.target,
         prices=prices,
@@ -74,6 +90,10 @@ def assemble(survey: Survey, selection: Selection, *, market: bool = False) -> T
         labels=asked.labels,
         expects=asked.expects,
     )
+
+
+def _plain(value: Any) -> float | str | None:
+    return None if pd.isna(value) else value if isinstance(value, str) else float(value)
 
 
 def _check_rows(survey: Survey, prices: Floats, distinct: int, dropped: int) -> None:

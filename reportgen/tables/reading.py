@@ -1,6 +1,6 @@
 """Read a study's table, whole or market by market."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,13 @@ from reportgen.errors import InputError
 from reportgen.study import Study
 from reportgen.tables.assembly import assemble
 from reportgen.tables.cells import Indices
-from reportgen.tables.clients import ClientRows, type_clients, with_clients
-from reportgen.tables.columns import Column
-from reportgen.tables.selection import select_prices
-from reportgen.tables.sources import clients_grid, table_grid
+from reportgen.tables.clients import ClientCells, client_cells, read_clients
+from reportgen.tables.formats.sources import clients_grid, table_grid
+from reportgen.tables.roles.market_prices import select_prices
 from reportgen.tables.survey import Survey, survey_grid
 from reportgen.tables.table import Table
+from reportgen.tables.values.columns import Column
+from reportgen.tables.values.forms import Form, form_of, read_labels_like
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +24,7 @@ class Markets:
     """One table for each value of `column`, in the order of the values."""
 
     column: str
+    form: Form
     whole: Table
     tables: dict[str, Table]
     # The markets that cannot be modelled, with their usable rows.
@@ -37,7 +39,10 @@ def read_table(
     study: Study, *, frame: pd.DataFrame | None = None, clients: pd.DataFrame | None = None
 ) -> Table:
     """Read the study's table and clients. A frame takes the place of the file of either."""
-    return _whole(*_surveyed(study, frame, clients))
+    survey = _surveyed(study, frame)
+    table = assemble(survey, survey.selection, study.data)
+    asked = _clients(study, clients, table)
+    return replace(table, clients=read_clients(asked, table.schema)) if asked else table
 
 
 def read_markets(
@@ -45,32 +50,33 @@ def read_markets(
 ) -> Markets:
     """Read the table once and split it by `data.split_by`."""
     data = study.data
-    survey, priced = _surveyed(study, frame, clients)
+    survey = _surveyed(study, frame)
     if survey.markets is None:
         raise InputError("name the column of markets with --split-by.")
     column = survey.markets.name
-    if priced and priced.markets is None:
-        raise InputError(f'{priced.source} has no column "{column}" to give each client a market.')
-    whole = _whole(survey, priced)
+    whole = assemble(survey, survey.selection, data)
+    priced, form = _clients(study, clients, whole), form_of(survey.markets, slice(None))
     rows_of = _rows_by_label(survey.markets)
     if not rows_of:
         raise InputError(f'"{column}" is empty, so it names no markets. Check --split-by.')
-    clients_of = _rows_by_label(priced.markets) if priced and priced.markets else {}
+    clients_of = clients_by_market(priced, form) if priced else {}
     tables, too_small = {}, {}
     for market, rows in rows_of.items():
         # Each market has its own usual price, and may have its own currency.
         selection = select_prices(survey.prices, rows, data, [c.codes for c in survey.features])
         try:
-            tables[market] = assemble(survey, selection, market=True)
+            tables[market] = assemble(survey, selection, data, market=True)
         except InputError:
             too_small[market] = len(selection.rows)
             continue
         if priced and market in clients_of:
-            tables[market] = with_clients(tables[market], priced, clients_of[market], survey)
+            own = read_clients(priced.take(clients_of[market]), tables[market].schema)
+            tables[market] = replace(tables[market], clients=own)
     market_of = {row: market for market, rows in clients_of.items() for row in rows.tolist()}
     names = tuple(priced.names) if priced else ()
     return Markets(
         column=column,
+        form=form,
         whole=whole,
         tables=tables,
         too_small=too_small,
@@ -80,21 +86,27 @@ def read_markets(
     )
 
 
-def _surveyed(
-    study: Study, frame: pd.DataFrame | None, clients: pd.DataFrame | None
-) -> tuple[Survey, ClientRows | None]:
+def clients_by_market(clients: ClientCells, form: Form) -> dict[str, Indices]:
+    """The positions of each market's clients. `form` is that of the column of markets."""
+    if (cells := clients.find(form.name)) is None:
+        raise InputError(
+            f'{clients.source} has no column "{form.name}" to give each client a market.'
+        )
+    return _rows_by_label(read_labels_like(cells, form))
+
+
+def _surveyed(study: Study, frame: pd.DataFrame | None) -> Survey:
     survey = survey_grid(table_grid(study, frame), study)
     # Arrow keeps the memory of the text for later, and the models could use it.
     pa.default_memory_pool().release_unused()
-    grid = clients_grid(study, clients, survey.names)
-    return survey, None if grid is None else type_clients(grid, survey, study.data)
+    return survey
 
 
-def _whole(survey: Survey, clients: ClientRows | None) -> Table:
-    table = assemble(survey, survey.selection)
-    if clients is None:
-        return table
-    return with_clients(table, clients, np.arange(len(clients.names)), survey)
+def _clients(study: Study, frame: pd.DataFrame | None, table: Table) -> ClientCells | None:
+    source = study.data.clients if frame is None else frame
+    if source is None:
+        return None
+    return client_cells(clients_grid(source, table.schema.knows, table.schema.encoding))
 
 
 def _rows_by_label(column: Column) -> dict[str, Indices]:

@@ -7,7 +7,7 @@ from reportgen.results.data import Kind
 from reportgen.study import Study
 from reportgen.tables.cells import Grid
 from reportgen.tables.names import find_column
-from reportgen.tables.prices import choose_target
+from reportgen.tables.values.prices import choose_target
 
 
 @dataclass(frozen=True, kw_only=True)

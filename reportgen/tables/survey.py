@@ -10,20 +10,20 @@ from reportgen.errors import InputError
 from reportgen.results.data import Excluded, Source
 from reportgen.study import Study
 from reportgen.tables import headings
-from reportgen.tables.amounts import same_currency
 from reportgen.tables.cells import Cells, Floats, Grid, Indices
-from reportgen.tables.columns import Column, label_column, valued_column
-from reportgen.tables.conventions import Conventions, find_conventions
-from reportgen.tables.items import find_item_column, item_groups
-from reportgen.tables.leaks import find_leaks
 from reportgen.tables.names import quoted
-from reportgen.tables.prices import Prices, read_prices
-from reportgen.tables.records import find_records, ragged_error
 from reportgen.tables.requests import Requests, resolve_requests
-from reportgen.tables.rewording import reword
-from reportgen.tables.roles import IDENTITIES, names_an_id, reason_to_exclude, row_groups
-from reportgen.tables.sale_dates import SaleDates, find_coordinates, find_sale_dates
-from reportgen.tables.selection import Selection, select_prices
+from reportgen.tables.roles.exclusions import IDENTITIES, names_an_id, reason_to_exclude, row_groups
+from reportgen.tables.roles.items import find_item_column, item_groups
+from reportgen.tables.roles.leaks import find_leaks
+from reportgen.tables.roles.market_prices import Selection, select_prices
+from reportgen.tables.roles.sale_dates import SaleDates, find_coordinates, find_sale_dates
+from reportgen.tables.roles.stray_rows import find_records, ragged_error
+from reportgen.tables.values.amounts import same_currency
+from reportgen.tables.values.columns import Column, label_column, valued_column
+from reportgen.tables.values.conventions import Conventions, find_conventions
+from reportgen.tables.values.prices import Prices, read_prices
+from reportgen.tables.values.rewording import reword
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from reportgen.results.data import Dropped, Excluded, Kind, Source
+from reportgen.tables.schema import Schema
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,7 @@ class Table:
     prices: NDArray[np.float64]
     features: pd.DataFrame
     kinds: dict[str, Kind]
+    schema: Schema
     rows_read: int
     # One number for each distinct row, counted from 0 in order of first appearance.
     groups: NDArray[np.intp]

@@ -15,10 +15,10 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 import reportgen
-from reportgen.analysis import splits
-from reportgen.analysis.neighbours import neighbour_means
-from reportgen.analysis.ratios import study_test_rows
-from reportgen.analysis.rows import Layout, Rows
+from reportgen.analysis.evaluation.ratios import study_test_rows
+from reportgen.analysis.evaluation.single_features import neighbour_means
+from reportgen.pricing import splits
+from reportgen.pricing.rows import Layout, Rows
 
 SEARCH = model_selection.ShuffleSplit(10, test_size=0.2, random_state=0)
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
@@ -174,6 +174,6 @@ def test_ratio_intervals_match_scipys_bootstrap():
     theirs = stats.bootstrap(
         (actual, predicted), figures, paired=True, n_resamples=500, method="percentile", rng=0
     )
-    ours = study_test_rows(test, predicted, homes=False).spans.values()
+    ours = study_test_rows(actual, predicted, test.groups, homes=False).spans.values()
     for span, low, high in zip(ours, *theirs.confidence_interval, strict=True):
         assert (span.low, span.high) == pytest.approx((low, high), abs=0.2 * (high - low))

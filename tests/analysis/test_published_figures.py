@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen.analysis.metrics import measure
-from reportgen.analysis.ratios import ratio_study
+from reportgen.analysis.evaluation.metrics import measure
+from reportgen.analysis.evaluation.ratios import ratio_study
 
 PUBLISHED_TRIALS = [391183.33, 419700.00, 415800.00, 420622.22, 413334.78]
 PUBLISHED_TRIALS += [411931.58, 399663.16, 407232.00, 351577.61, 413700.00]

@@ -10,8 +10,8 @@ from PIL import Image
 from studies import OWNER, altered, latest, write_study
 
 from reportgen import load_study
-from reportgen.branding import presentation_of
 from reportgen.errors import InputError
+from reportgen.runs.branding import presentation_of
 
 BOB, NORTH, SOUTH = "bob@example.com", "north@example.com", "south@example.com"
 SPLIT = {"split_by": "town"}

@@ -9,9 +9,9 @@ from contextlib import closing, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
-from reportgen import pipeline
 from reportgen.cli import main
 from reportgen.ledger.history import read_history
+from reportgen.runs import pipeline
 from reportgen.schedule import tick
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from reportgen.errors import InputError, ReportgenError
-from reportgen.publishing import STAGING_PREFIX, check_folder, publish
+from reportgen.runs.publishing import STAGING_PREFIX, check_folder, publish
 
 OLD = dict.fromkeys(["report.html", "report.pdf", "results.json", "predictions.csv"], b"old")
 OLD |= {"north/report.pdf": b"old", "south/report.pdf": b"old"}

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable
 
-from reportgen.render.charts import curves, prices
+from reportgen.render.charts import curves, money
 from reportgen.render.charts.plot import Plot
 from reportgen.render.templates import Templates
 from reportgen.results import Overview, Results
 
 CHARTS: dict[str, Callable[..., Plot]] = {
-    "bars": prices.bars,
+    "bars": money.bars,
     "curve": curves.curve,
-    "histogram": prices.histogram,
-    "markets": prices.markets,
-    "quotes": prices.quotes,
-    "relationship": prices.relationship,
-    "scatter": prices.scatter,
-    "trend": prices.trend,
-    "trials": prices.trials,
+    "histogram": money.histogram,
+    "markets": money.markets,
+    "quotes": money.quotes,
+    "relationship": money.relationship,
+    "scatter": money.scatter,
+    "trend": money.trend,
+    "trials": money.trials,
 }
 
 

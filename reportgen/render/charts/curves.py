@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reportgen.render import formats
+from reportgen.render import notation
 from reportgen.render.charts.plot import HALF, WIDE, Margins, Plot, text_width, ticks
 from reportgen.render.palette import palette
 from reportgen.results import Results
@@ -36,7 +36,7 @@ def curve(
     margins = Margins(left=26, right=max(map(text_width, (training, validation))) + 8)
     x = (0.7, steps[-1]) if marks else (0, steps[-1])
     plot = Plot((WIDE, 156) if marks else (HALF, 134), x, (floor, 1), colours, margins)
-    plot.y_axis(heights, formats.percent, y_title)
+    plot.y_axis(heights, notation.percent, y_title)
     for place, (depth, name) in enumerate(marks):
         plot.lines([[(depth, floor), (depth, 1)]], colours.ink, 0.6, dashes=(2, 3))
         side = ((4, 10), "left") if place == 0 else ((-4, 21), "right")
@@ -61,5 +61,5 @@ def curve(
         plot.lines([line], colour, 1.2 if dashes else 1.7, dashes=dashes)
         plot.label(name, (steps[-1], height), (5, 0), colour=colour, bold=not dashes)
     by_depth = [float(step) for step in steps[:: len(steps) // 17 + 1]]
-    plot.x_axis(by_depth if marks else ticks(0, steps[-1], whole=True), formats.compact, x_title)
+    plot.x_axis(by_depth if marks else ticks(0, steps[-1], whole=True), notation.compact, x_title)
     return plot

@@ -1,0 +1,103 @@
+"""Checks on the table itself."""
+
+import re
+from datetime import date
+
+import numpy as np
+
+from reportgen.analysis.checks.verdict import judged, skipped
+from reportgen.pricing.rows import Floats
+from reportgen.results.checks import Check, Severity
+from reportgen.results.data import DataSummary
+from reportgen.tables.table import Table
+
+# Below this the test rows are too few to know the error to within about a quarter.
+FEWEST_ROWS = 200
+# Two years of ordinary price movement can exceed a good model's whole error.
+STALE_YEARS = 2.0
+CAPPED_SHARE = 0.01
+# A column this close to the price in most rows is somebody's valuation already.
+NEAR_PRICE = 0.10
+# A few repeats arise by chance in any large table; one row in ten is a fault in the export.
+REPEATED_SHARE, REPEATED_OFTEN = 0.01, 0.10
+
+_SENSITIVE = re.compile(
+    r"\b(races?|racial|ethnic\w*|religio\w*|gender|sex|marital|nationality|national origin"
+    r"|citizenship|immigra\w*|migrants?|foreign born|minorit\w*|hispanic|latino|non ?white"
+    r"|african american|poverty|lstat|lower status|welfare|disabilit\w*|caste|ausländer\w*"
+    r"|(pct|perc\w*|share|prop\w*|frac\w*|pop\w*) ?(black|white|asian|poor)"
+    r"|(black|white|asian|poor) ?(pct|perc\w*|share|prop\w*|frac\w*|pop\w*|residents))\b"
+)
+
+
+def check_few_rows(data: DataSummary) -> Check:
+    """Flag a table too small to trust its own error figures."""
+    distinct = data.items or data.rows_used
+    return judged("few_rows", distinct < FEWEST_ROWS, "serious", distinct, FEWEST_ROWS)
+
+
+def check_stale_data(collected: int | date | None, data: DataSummary, today: date) -> Check:
+    """Age the data from `context.collected`, or else from the table's latest date."""
+    when = str(collected or data.last_date or "")
+    if not when:
+        return skipped("stale_data", "no_dates")
+    # A bare year or month gets the benefit of the doubt.
+    latest = date.fromisoformat(when + {4: "-12-31", 7: "-28"}.get(len(when), ""))
+    years = round(max(0, (today - latest).days) / 365.25, 1)
+    case = "context" if collected else "table"
+    return judged("stale_data", years > STALE_YEARS, "serious", years, STALE_YEARS, case=case)
+
+
+def check_capped_target(prices: Floats) -> Check:
+    """Flag a pile of rows at exactly the top price, far above the piles just below it."""
+    counts = np.unique(prices, return_counts=True)[1]
+    share = float(counts[-1] / len(prices))
+    piled = counts[-1] >= max(5, 3 * counts[-6:-1].max(initial=0))
+    fired = bool(piled and share >= CAPPED_SHARE)
+    return judged("capped_target", fired, "warning", share, CAPPED_SHARE)
+
+
+def check_leak(table: Table) -> Check:
+    """A leak that was left out is a note. One that the study keeps voids the error figures."""
+    caught = tuple(column.name for column in table.excluded if column.reason == "leak")
+    kept = tuple(column.name for column in table.kept_leaks)
+    if kept:
+        return judged("leak", True, "serious", len(kept), 0, case="kept", columns=kept)
+    return judged("leak", bool(caught), "note", len(caught), 0, columns=caught)
+
+
+def check_near_price(table: Table) -> Check:
+    """Flag a feature such as the list price, which is honest, but not every item has one."""
+
+    def is_near(name: str) -> bool:
+        values = table.features[name].to_numpy()
+        return bool((np.abs(values / table.prices - 1) <= NEAR_PRICE).mean() > 0.5)
+
+    leaks = {leak.name for leak in table.kept_leaks}
+    amounts = (n for n, kind in table.kinds.items() if kind == "numeric" and n not in leaks)
+    columns = tuple(filter(is_near, amounts))
+    return judged("near_price", bool(columns), "warning", len(columns), 0, columns=columns)
+
+
+def check_repeated_rows(data: DataSummary) -> Check:
+    """Flag rows that copy another."""
+    share = data.repeated_rows / data.rows_used
+    severity: Severity = "warning" if share >= REPEATED_OFTEN else "note"
+    return judged("repeated_rows", share >= REPEATED_SHARE, severity, share, REPEATED_SHARE)
+
+
+def check_sensitive_feature(data: DataSummary) -> Check:
+    """Flag features whose name or label points to who lives there, not to what is priced."""
+
+    def words(text: str) -> str:
+        return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))).lower()
+
+    names = {words(feature.name) for feature in data.features}
+    columns = tuple(
+        feature.name
+        for feature in data.features
+        if any(_SENSITIVE.search(words(text)) for text in (feature.name, feature.label))
+        # The widely copied Boston table names its race-derived column "B" or "black".
+        or ("lstat" in names and words(feature.name) in ("b", "black"))
+    )
+    return judged("sensitive_feature", bool(columns), "warning", len(columns), 0, columns=columns)

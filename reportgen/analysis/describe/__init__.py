@@ -1,0 +1,1 @@
+"""What the table says, before any model is judged."""

@@ -1,0 +1,1 @@
+"""How well the pricer does on rows that it has not seen."""

@@ -1,0 +1,72 @@
+"""Set the models side by side on the test rows."""
+
+import numpy as np
+
+from reportgen.analysis.evaluation.metrics import Bootstrap, percentage_errors, scored, standing
+from reportgen.pricing.models.suite import BUILT_IN
+from reportgen.pricing.rows import Floats, Rows
+from reportgen.pricing.selection import Selection
+from reportgen.results.models import Misses, Model, Suspects
+
+# Enough to show the cloud's shape, few enough to keep the chart light.
+CHARTED_POINTS = 300
+WORST_SHARE = 0.05
+# A lost or added zero is tenfold. Half of that, if also ten typical errors, is no ordinary miss.
+SUSPECT_FACTOR, SUSPECT_ERRORS = 5, 10
+NAMED_SUSPECTS = 3
+
+
+def compare_models(
+    test: Rows, prices: dict[str, Floats], errors: dict[str, str], selection: Selection
+) -> tuple[Model, ...]:
+    """Score each model, and test its distance from the recommended one by a paired bootstrap."""
+    bootstrap = Bootstrap(test.groups)
+    best = np.abs(prices[selection.recommended] - test.y)
+    models = [Model(id=model, standing="failed", error=error) for model, error in errors.items()]
+    for model, predicted in prices.items():
+        extra = bootstrap.span(np.abs(predicted - test.y) - best)
+        chosen = model == selection.recommended
+        models.append(
+            scored(
+                Model,
+                test.y,
+                predicted,
+                id=model,
+                cv_mae=selection.cv_mae[model],
+                standing="recommended" if chosen else standing(extra),
+                extra_error=None if chosen else extra,
+            )
+        )
+    order = {model: place for place, model in enumerate(BUILT_IN)}
+    return tuple(sorted(models, key=lambda model: order.get(model.id, len(order))))
+
+
+def find_suspects(actual: Floats, predicted: Floats) -> Suspects:
+    """The prices that are too far from their held-out estimates to be believed."""
+    errors, misses = np.abs(np.log(predicted / actual)), np.abs(predicted - actual)
+    limit = max(np.log(SUSPECT_FACTOR), SUSPECT_ERRORS * np.median(errors))
+    found = np.flatnonzero(errors > limit)
+    named = found[np.argsort(-errors[found], kind="stable")[:NAMED_SUSPECTS]]
+    return Suspects(
+        rows=len(found),
+        factor=float(np.exp(limit)),
+        error_share=float(misses[found].sum() / (misses.sum() or 1)),
+        actual=tuple(actual[named].tolist()),
+        predicted=tuple(predicted[named].tolist()),
+    )
+
+
+def describe_misses(actual: Floats, predicted: Floats) -> Misses:
+    """How much of the error the worst rows carry."""
+    misses = np.abs(predicted - actual)
+    worst = np.argsort(-misses, kind="stable")[: max(1, round(WORST_SHARE * len(actual)))]
+    shown = np.sort(np.random.default_rng(0).permutation(len(actual))[:CHARTED_POINTS])
+    return Misses(
+        worst_rows=len(worst),
+        worst_share=float(misses[worst].sum() / (misses.sum() or 1)),
+        worst_mdape=float(np.median(percentage_errors(actual, predicted)[worst])),
+        largest_actual=float(actual[worst[0]]),
+        largest_predicted=float(predicted[worst[0]]),
+        actual=tuple(actual[shown].tolist()),
+        predicted=tuple(predicted[shown].tolist()),
+    )

@@ -1,0 +1,94 @@
+"""The assessors' ratio study, of our prices and of the user's own estimates."""
+
+import numpy as np
+from msgspec.structs import asdict, replace
+
+from reportgen.analysis.evaluation.metrics import Bootstrap, scored, standing
+from reportgen.analysis.evidence import Evidence
+from reportgen.pricing.rows import Floats, Index
+from reportgen.results.ratios import Estimates, Ratios
+
+# The IAAO Standard on Ratio Studies, for homes.
+HOME_RANGES = {
+    "median_ratio": (0.90, 1.10),
+    "cod": (5, 15),
+    "prd": (0.98, 1.03),
+    "prb": (-0.05, 0.05),
+}
+
+
+def _figures(actual: Floats, estimates: Floats) -> Floats:
+    """The figures of `HOME_RANGES` along the last axis. Without any spread in value, PRB is 0."""
+    ratios = estimates / actual
+    median = np.median(ratios, axis=-1, keepdims=True)
+    relative = ratios / median - 1
+    value = np.log2((estimates / median + actual) / 2)
+    value -= value.mean(axis=-1, keepdims=True)
+    return np.array(
+        [
+            median[..., 0],
+            100 * np.abs(relative).mean(axis=-1),
+            ratios.mean(axis=-1) * actual.sum(axis=-1) / estimates.sum(axis=-1),
+            (value * relative).sum(axis=-1) / np.maximum((value**2).sum(axis=-1), 1e-12),
+        ]
+    )
+
+
+def ratio_study(actual: Floats, estimates: Floats, *, homes: bool) -> Ratios:
+    """Level, uniformity, and whether cheap and dear items are treated alike."""
+    figures = dict(zip(HOME_RANGES, _figures(actual, estimates).tolist(), strict=True))
+    outside = tuple(n for n, (low, high) in HOME_RANGES.items() if not low <= figures[n] <= high)
+    if not np.ptp(actual) and not np.ptp(estimates):
+        figures["prb"] = None
+    return scored(
+        Ratios, actual, estimates, rows=len(actual), outside=outside if homes else None, **figures
+    )
+
+
+def study_ratios(evidence: Evidence) -> tuple[Ratios, Estimates | None]:
+    """The ratio studies of the model and of the user's own estimates."""
+    table, test, homes = evidence.table, evidence.test, evidence.study.context.homes_for_sale
+    ours = study_test_rows(
+        table.prices[test.index], test.prices, table.items[test.index], homes=homes
+    )
+    if table.estimates is None:
+        return ours, None
+    column = next((c.name for c in table.excluded if c.reason == "estimates"), "")
+    theirs = table.prices, table.estimates, table.items
+    return ours, audit_estimates(*theirs, test.index, test.prices, column=column, homes=homes)
+
+
+def study_test_rows(actual: Floats, predicted: Floats, groups: Index, *, homes: bool) -> Ratios:
+    """The ratio study of the model, with each figure's uncertainty."""
+    study = ratio_study(actual, predicted, homes=homes)
+    spans = Bootstrap(groups).spans(lambda rows: _figures(actual[rows], predicted[rows]))
+    if study.outside and study.cod < HOME_RANGES["cod"][0]:
+        # That limit catches valuations copied from the prices, which held-out ones cannot be.
+        study = replace(study, outside=tuple(name for name in study.outside if name != "cod"))
+    return replace(study, spans=dict(zip(HOME_RANGES, spans, strict=True)))
+
+
+def audit_estimates(
+    actual: Floats,
+    estimates: Floats,
+    groups: Index,
+    test: Index,
+    ours: Floats,
+    *,
+    column: str,
+    homes: bool,
+) -> Estimates | None:
+    """Score an existing valuation on every row that has one, and against ours on the test rows."""
+    given = estimates > 0
+    if not given.any():
+        return None
+    figures = asdict(ratio_study(actual[given], estimates[given], homes=homes))
+    both = test[given[test]]
+    if len(both) >= 2:
+        theirs, mine = (np.abs(p - actual[both]) for p in (estimates[both], ours[given[test]]))
+        figures |= {
+            "test_mae": float(theirs.mean()),
+            "model_mae": float(mine.mean()),
+            "standing": standing(Bootstrap(groups[both]).span(theirs - mine)),
+        }
+    return Estimates(column=column, test_rows=len(both), **figures)

@@ -1,0 +1,33 @@
+"""What the checks and the account of the market are drawn from, beside the results so far."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from reportgen.pricing.rows import Floats, Index
+from reportgen.study import Study
+from reportgen.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Priced:
+    """Positions of rows, and their prices from models that had not seen them."""
+
+    index: Index
+    prices: Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """Positions are the table's."""
+
+    table: Table
+    study: Study
+    today: date
+    # The test rows of the shuffled or ordered split.
+    test: Priced
+    # Every row that a fold or the test held out, each once: all rows, unless the table is large.
+    held_out: Priced
+    # Each row's price restated to the table's latest date; the price itself without an index.
+    restated: Floats
+    # Whether any category had enough rows to be judged on its own.
+    segments_judged: bool

@@ -1,0 +1,1 @@
+"""The classic study of one decision tree: curves, depth and trials."""

@@ -1,0 +1,58 @@
+"""The classic study of one decision tree: search, curves, the tuned tree and its trials."""
+
+from concurrent.futures import Executor
+from functools import partial
+
+import numpy as np
+
+from reportgen.analysis.effort import Effort
+from reportgen.analysis.tree import curves, depths
+from reportgen.analysis.tree.top_splits import top_splits
+from reportgen.pricing import splits
+from reportgen.pricing.models.tree import PriceTree
+from reportgen.pricing.rows import Floats, Matrix, Rows
+from reportgen.results.tree import Tree
+from reportgen.study.report import Analysis
+
+
+class TreeStudy:
+    """Searches at once, since the model comparison needs the depth; the rest runs on `start`."""
+
+    def __init__(
+        self, rows: Rows, split: splits.Split, settings: Analysis, effort: Effort, pool: Executor
+    ) -> None:
+        self._settings, self._effort, self._pool = settings, effort, pool
+        chosen = splits.sample(rows.groups, most=effort.tree_rows, seed=settings.seed)
+        self._rows = rows.take(chosen)
+        self._training = rows.take(split.train[np.isin(split.train, chosen)])
+        self.search = depths.search(
+            self._training, settings, count=effort.search_splits, run=pool.map
+        )
+
+    def start(self, asked: Matrix) -> None:
+        """Queue the curves, and the trials that price the `asked` rows."""
+        settings, pool, seed = self._settings, self._pool, self._settings.tree_seed
+        limits = [limit for limit in depths.LIMITS if limit >= self.search.training.shape[1]]
+        trial = partial(depths.trial, self._rows, asked, settings, count=self._effort.trial_splits)
+        self._trials = pool.map(lambda n: trial(seed=n, limits=limits), range(settings.trials))
+        self._sizes = curves.sizes_before(len(self.search.splits[0].train))
+        self._scores = pool.map(
+            partial(depths.score_sizes, self._training, sizes=self._sizes, seed=seed),
+            self.search.splits,
+        )
+
+    def finish(self, tuned: PriceTree, training: Rows) -> tuple[Tree, Floats]:
+        """The study's results, and each trial's prices."""
+        chosen, prices = zip(*self._trials, strict=True)
+        scores = np.array(list(self._scores))
+        tree = Tree(
+            tuned_depth=self.search.best,
+            simplest_depth=self.search.simplest,
+            standard_error=self.search.standard_error,
+            leaves=int(tuned.nodes.n_leaves),
+            learning_curves=curves.learning_curves(self.search, self._sizes, scores),
+            complexity_curve=curves.complexity_curve(self.search),
+            trial_depths=chosen,
+            top=top_splits(tuned, training),
+        )
+        return tree, np.array(prices)

@@ -1,0 +1,55 @@
+"""The decision tree, and the trick that scores every depth from one fit."""
+
+import threading
+
+import numpy as np
+from sklearn import config_context
+from sklearn.tree import DecisionTreeRegressor
+
+from reportgen.pricing.models.encoding import Encoder
+from reportgen.pricing.rows import Floats, Matrix, Rows
+
+_THREAD = threading.local()
+
+
+def _seeded(seed: int) -> np.random.RandomState:
+    """What scikit-learn would make of the seed. Making one anew takes as long as a small fit."""
+    if not hasattr(_THREAD, "random"):
+        _THREAD.random = np.random.RandomState()
+    random: np.random.RandomState = _THREAD.random
+    random.seed(seed)
+    return random
+
+
+class PriceTree:
+    """scikit-learn's tree, with categories ordered by mean price and gaps set to the median."""
+
+    def __init__(self, rows: Rows, *, depth: int, seed: int) -> None:
+        self.depth = depth
+        self.encode = Encoder(rows, rows.y)
+        tree = DecisionTreeRegressor(max_depth=depth, random_state=_seeded(seed))
+        # On small tables the checks cost more than the fit.
+        with config_context(skip_parameter_validation=True):
+            self.nodes = tree.fit(self.encode(rows.x), rows.y, check_input=False).tree_
+
+    def predict(self, x: Matrix) -> Floats:
+        """The price at full depth."""
+        return np.asarray(self.nodes.value[self.nodes.apply(self.encode(x)), 0, 0])
+
+    def by_depth(self, x: Matrix) -> tuple[Floats, Floats]:
+        """For the tree cut at each depth from 1: its training R², and its prices for `x`."""
+        nodes = self.nodes
+        left, right, prices = nodes.children_left, nodes.children_right, nodes.value[:, 0, 0]
+        inner = np.flatnonzero(left >= 0)
+        parent = np.zeros(nodes.node_count, dtype=np.intp)
+        parent[left[inner]] = parent[right[inner]] = inner
+        level = nodes.compute_node_depths() - 1
+        gains = nodes.n_node_samples * (prices - prices[parent]) ** 2
+        total = nodes.impurity[0] * nodes.n_node_samples[0]
+        explained = np.cumsum(np.bincount(level, gains, self.depth + 1))[1:]
+        predicted = np.empty((self.depth, len(x)))
+        at = nodes.apply(self.encode(x))
+        for depth in range(self.depth, 0, -1):
+            at = np.where(level[at] > depth, parent[at], at)
+            predicted[depth - 1] = prices[at]
+        return explained / total if total > 0 else np.ones(self.depth), predicted

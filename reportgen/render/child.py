@@ -1,0 +1,99 @@
+"""A second process that loads the renderer while the analysis runs, and then draws.
+
+It is a plain child on a pipe, so it needs no `__main__` guard and ends with its parent.
+"""
+
+import gc
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from subprocess import PIPE
+from tempfile import TemporaryDirectory
+
+from reportgen.errors import ReportgenError
+from reportgen.render.documents import Documents, draw
+from reportgen.render.fonts import FAMILY
+from reportgen.results import Overview, Results
+
+Renderer = Callable[[Results | Overview], Documents]
+
+
+@contextmanager
+def renderer(formats: Collection[str], *, apart: bool) -> Iterator[Renderer]:
+    """Give the call that draws one report: in a warmed-up child if `apart`, else here."""
+    if not apart:
+        yield partial(draw, formats=formats)
+        return
+    command = [sys.executable, "-P", "-m", __name__, *formats]
+    # The child is killed once it has answered, as tidying its heap takes longer than a page.
+    # Its temporary files therefore go into a folder that this process removes.
+    with (
+        TemporaryDirectory(prefix="reportgen-", ignore_cleanup_errors=True) as scratch,
+        subprocess.Popen(
+            command, stdin=PIPE, stdout=PIPE, env=os.environ | {"TMPDIR": scratch}
+        ) as child,
+    ):
+
+        def ask(results: Results | Overview) -> Documents:
+            assert child.stdin is not None
+            assert child.stdout is not None
+            try:
+                with child.stdin as pipe:
+                    pickle.dump(results, pipe)
+                _prepare_summary()
+                drawn: Documents | ReportgenError = pickle.load(child.stdout)
+            except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+                raise ReportgenError(f"the renderer stopped with status {child.wait()}") from None
+            if isinstance(drawn, ReportgenError):
+                raise drawn
+            return drawn
+
+        try:
+            yield ask
+        finally:
+            child.kill()
+
+
+def _prepare_summary() -> None:
+    """While the child draws, compile what the terminal and the mail will ask for."""
+    from reportgen.render.templates import jinja
+
+    for name in ("summary.txt.j2", "summary.j2", "words.j2", "checks.j2"):
+        jinja(None, escaped=False).get_template(name)
+
+
+def _warm_up(formats: Collection[str]) -> None:
+    """Do all that does not depend on the results: imports, templates and fonts."""
+    from reportgen.render.html import warm_up
+    from reportgen.render.notation import money
+    from reportgen.render.pdf import to_pdf
+
+    money(1, "USD")
+    warm_up()
+    if "pdf" in formats:
+        with suppress(ReportgenError):
+            to_pdf("<p>1<b>1", f'p{{font-family:"{FAMILY}"}}')
+
+
+def _serve(formats: list[str]) -> None:
+    # The process lives for one report, and collecting its many layout objects takes a while.
+    gc.disable()
+    answers, sys.stdout = sys.stdout.buffer, sys.stderr
+    _warm_up(formats)
+    results = pickle.load(sys.stdin.buffer)
+    drawn: Documents | ReportgenError
+    try:
+        drawn = draw(results, formats)
+    except ReportgenError as error:
+        drawn = error
+    pickle.dump(drawn, answers)
+    answers.flush()
+
+
+if __name__ == "__main__":
+    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
+        _serve(sys.argv[1:])

@@ -1,0 +1,71 @@
+"""The overview of all markets, and the one file with every client's price."""
+
+import csv
+import io
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from reportgen.analysis.describe.statistics import describe_target
+from reportgen.editions import PREDICTIONS, Edition
+from reportgen.render.predictions import COLUMNS, NOTES, as_text, to_csv
+from reportgen.results import Overview, Results
+from reportgen.results.report import Market, Presentation, Unmodelled
+from reportgen.tables import Markets
+
+
+def overview_of(
+    markets: Markets,
+    editions: Sequence[Edition],
+    failed: Collection[str],
+    *,
+    title: str,
+    presentation: Presentation,
+) -> Overview:
+    """Rank the markets by their median error."""
+    lines = [
+        Market(
+            name=edition.market or "",
+            folder=edition.folder,
+            rows=r.data.rows_used,
+            verdict=r.verdict,
+            mae=r.headline.mae,
+            mdape=r.headline.mdape,
+            gain=r.headline.gain,
+            median_price=r.target.median,
+            currency=r.target.currency,
+            clients=r.client_count,
+            serious=tuple(f.code for f in r.findings if f.severity == "serious"),
+        )
+        for edition in editions
+        if isinstance(r := edition.results, Results)
+    ]
+    return Overview(
+        title=title,
+        created=datetime.now().astimezone().isoformat(timespec="seconds"),
+        presentation=presentation,
+        source=markets.whole.source,
+        column=markets.column,
+        target=describe_target(markets.whole),
+        markets=tuple(sorted(lines, key=lambda market: (market.mdape, market.name))),
+        too_small=tuple(Unmodelled(name=n, rows=rows) for n, rows in markets.too_small.items()),
+        failed=tuple(Unmodelled(name=n, rows=len(markets.tables[n].prices)) for n in failed),
+        unassigned_rows=markets.unassigned_rows,
+        client_count=len(markets.client_names),
+        unpriced_clients=len(markets.client_names) - sum(market.clients for market in lines),
+    )
+
+
+def all_predictions(markets: Markets, editions: Sequence[Edition]) -> bytes:
+    """Every client in the order of their file. One whose market has no report has no price."""
+    priced = {
+        edition.market: csv.DictReader(io.StringIO(edition.files[PREDICTIONS].decode("utf-8-sig")))
+        for edition in editions
+        if PREDICTIONS in edition.files
+    }
+    rows = [
+        (next(priced[market]) if market in priced else {"name": as_text(name)})
+        | {"market": as_text(market or "")}
+        for name, market in zip(markets.client_names, markets.client_markets, strict=True)
+    ]
+    present = {"price", "low", "high"}.union(*rows)
+    return to_csv(rows, [column for column in (*COLUMNS, *NOTES, "market") if column in present])

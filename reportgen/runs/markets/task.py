@@ -1,0 +1,62 @@
+"""One market's work: from its rows and the study to its results and file bytes."""
+
+import pickle
+import threading
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec import structs
+
+from reportgen.editions import Edition
+from reportgen.render.documents import Documents, draw
+from reportgen.results import Overview, Results
+from reportgen.results.report import Presentation
+from reportgen.runs.single import edition_of, results_of
+from reportgen.study import Study
+from reportgen.tables.table import Table
+
+# A Dask worker may run several jobs in threads, and the renderer's fonts and log are shared.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """All that a worker needs. It shares no files, so the user's templates travel along."""
+
+    market: str
+    folder: str
+    table: Table
+    study: Study
+    presentation: Presentation
+    templates: dict[str, bytes]
+    previous: Results | Overview | None
+
+
+def template_files(presentation: Presentation) -> dict[str, bytes]:
+    """The user's own templates, by their names within the folder."""
+    if presentation.templates is None:
+        return {}
+    folder = Path(presentation.templates)
+    found = (path for pattern in ("*.j2", "*.css") for path in folder.rglob(pattern))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
+
+
+def run_job(pickled: bytes) -> Edition:
+    """Do one job. It comes as bytes so that no scheduler looks inside it."""
+    job: Job = pickle.loads(pickled)
+
+    def render(results: Results | Overview) -> Documents:
+        with TemporaryDirectory() as folder:
+            for name, content in job.templates.items():
+                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, name).write_bytes(content)
+            look = structs.replace(job.presentation, templates=folder if job.templates else None)
+            return draw(structs.replace(results, presentation=look), job.study.report.formats)
+
+    with _ONE_AT_A_TIME:
+        results = results_of(
+            job.table, job.study, job.presentation, jobs=1, progress=lambda _: None
+        )
+        edition = edition_of(structs.replace(results, market=job.market), render, job.previous)
+    return replace(edition, market=job.market, folder=job.folder)

@@ -1,0 +1,37 @@
+"""Read, analyse, render. Importing this is cheap; the libraries load when a step needs them."""
+
+from reportgen.editions import Previous, Production, Progress
+from reportgen.errors import InputError
+from reportgen.processes import cores
+from reportgen.render.child import renderer
+from reportgen.runs.branding import presentation_of
+from reportgen.runs.single import edition_of, results_of
+from reportgen.study import Study
+
+
+def produce(
+    study: Study,
+    *,
+    previous: Previous | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    progress: Progress,
+) -> Production:
+    """Make every file of one run, in memory."""
+    presentation, jobs, previous = presentation_of(study), jobs or cores(), previous or {}
+    if cluster and not study.data.split_by:
+        raise InputError("--cluster shares out markets, so it needs --split-by COLUMN")
+    progress("Reading the table")
+    with renderer(study.report.formats, apart=jobs > 1) as render:
+        if study.data.split_by:
+            from reportgen.runs.markets.executors import pool_for
+            from reportgen.runs.markets.production import produce_markets
+
+            pool = pool_for(jobs, cluster)
+            return produce_markets(study, presentation, previous, pool, render, progress=progress)
+        from reportgen.tables import read_table
+
+        table = read_table(study)
+        results = results_of(table, study, presentation, jobs=jobs, progress=progress)
+        progress("Drawing the report")
+        return Production(editions=(edition_of(results, render, previous.get(None)),))

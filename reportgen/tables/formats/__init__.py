@@ -1,0 +1,1 @@
+"""Bytes, workbooks and queries become a grid of cells."""

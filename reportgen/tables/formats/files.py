@@ -1,0 +1,81 @@
+"""Open a file and hand it to the reader of its format, whatever its extension."""
+
+import codecs
+import hashlib
+import io
+import re
+from pathlib import Path
+
+from reportgen.errors import InputError
+from reportgen.results.data import Source
+from reportgen.tables.cells import Grid
+from reportgen.tables.formats.archives import CHUNK, ZIP, read_within_limit, unpacked
+from reportgen.tables.formats.delimited import delimited_grid, split_delimited
+from reportgen.tables.formats.frames import read_json, read_parquet
+from reportgen.tables.formats.header import Expected
+from reportgen.tables.limits import check_bytes
+
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+
+def read_file(
+    path: Path, expected: Expected, *, encoding: str | None = None, sheet: str | None = None
+) -> Grid:
+    """Read the table in a file."""
+    name = path.name
+    try:
+        check_bytes(name, path.stat().st_size)
+        with path.open("rb") as file:
+            raw = file.read() if path.is_file() else read_within_limit(file, name)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    sha256 = hashlib.sha256(raw).hexdigest()
+    raw = unpacked(raw, name)
+    if raw.startswith((ZIP, _OLD_EXCEL)):
+        from reportgen.tables.formats.workbook import read_workbook
+
+        return read_workbook(raw, Source(name=name, sha256=sha256), expected, sheet)
+    if sheet is not None:
+        raise InputError(f"{name} is not a workbook, so --sheet does not apply to it.")
+    if raw.startswith(b"PAR1"):
+        return read_parquet(raw, Source(name=name, sha256=sha256))
+    if raw.startswith(b"SQLite format 3"):
+        raise InputError(f"{name} is a database. Give it as sqlite:///{name}, with --query.")
+    raw, encoding = _as_utf8(raw, name, encoding)
+    source = Source(name=name, sha256=sha256, encoding=encoding)
+    if re.match(rb'\s*(\[\s*)?\{\s*"', raw):
+        return read_json(raw, source)
+    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|table)", raw):
+        raise InputError(f"{name} is a web page or XML. Open it and save it as CSV or xlsx.")
+    split = split_delimited(raw, name, expected)
+    # The bytes and their cells together would be the peak of the whole run's memory.
+    del raw
+    return delimited_grid(split, source)
+
+
+def _as_utf8(raw: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
+    if encoding is None:
+        import chardet
+
+        era = chardet.EncodingEra.MODERN_WEB
+        found = chardet.detect(raw, max_bytes=len(raw) or 1, encoding_era=era, prefer_superset=True)
+        encoding = found["encoding"]
+    if encoding is None:
+        raise InputError(
+            f"{name} is not a table in a known format: CSV, xlsx, xls, ods, Parquet or JSON Lines. "
+            "If it is text, name its encoding with --encoding."
+        )
+    if encoding in ("utf-8", "Windows-1252") and raw.isascii():
+        return raw, "ascii"
+    text = io.BytesIO()
+    try:
+        with io.TextIOWrapper(io.BytesIO(raw), encoding, newline="") as reader:
+            while chunk := reader.read(CHUNK):
+                text.write(chunk.encode())
+    except LookupError:
+        raise InputError(f'--encoding: "{encoding}" is unknown. Try utf-8 or cp1252.') from None
+    except UnicodeError:
+        raise InputError(
+            f"{name} is not {encoding} text throughout. Name its encoding with --encoding."
+        ) from None
+    return text.getvalue().removeprefix(codecs.BOM_UTF8), encoding

@@ -1,0 +1,1 @@
+"""What each column and row is for: ids, leaks, items, sale dates and people."""

@@ -1,0 +1,120 @@
+"""Find the column that says when each price was set, and the one pair of coordinates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.errors import InputError
+from reportgen.tables import headings
+from reportgen.tables.cells import Floats, Mask
+from reportgen.tables.values.columns import Column
+from reportgen.tables.values.dates import month_number, today
+
+# This many dates at each end may be mistyped, if they lie over a year from the rest.
+STRAYS, STRAY_DAYS = 2, 400
+# Bookings lie in the future as a rule. A few such rows among sales are mistyped.
+FUTURE_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class SaleDates:
+    """Each row's date as days since 1970, and the columns that it is made from."""
+
+    columns: tuple[str, ...]
+    days: Floats
+    # The rows whose date was too far from the others to believe.
+    slips: Mask | None = None
+
+    def cleaned(self, column: Column) -> Column:
+        """The column, without any date that was taken for a slip of the finger."""
+        if column.name != self.columns[0]:
+            return column
+        lookup = column.lookup.astype(float)
+        lookup[column.codes[np.isnan(self.days)]] = np.nan
+        return replace(column, lookup=lookup)
+
+
+def find_sale_dates(columns: Sequence[Column], told: str | None) -> SaleDates | None:
+    """The dates of the prices. One that lies years from all the others is a gap."""
+    found = _named(columns, told) if told else _by_name(columns)
+    if found is None or not np.isfinite(found.days).any():
+        return found
+    known = np.sort(found.days[np.isfinite(found.days)])
+    strays = min(STRAYS, (len(known) - 1) // 4)
+    first, last = known[strays], known[-1 - strays]
+    reach = max(STRAY_DAYS, last - first)
+    slips = (found.days < first - 3 * reach) | (found.days > last + reach)
+    if (ahead := found.days > today() + STRAY_DAYS).mean() <= FUTURE_SHARE:
+        slips |= ahead
+    return replace(found, days=np.where(slips, np.nan, found.days), slips=slips)
+
+
+def _named(columns: Sequence[Column], name: str) -> SaleDates:
+    column = next((c for c in columns if c.name == name), None)
+    if column and column.kind == "date":
+        return SaleDates((name,), column.numbers())
+    if column and _within(column, 1900, 2200):
+        return _from_year(column, [c for c in columns if headings.MONTH.within(c.name)])
+    raise InputError(f'--date: "{name}" holds no clear dates or years. Check it with inspect.')
+
+
+def _by_name(columns: Sequence[Column]) -> SaleDates | None:
+    """Prefer the sale to the listing, and a whole date to a year."""
+    timely = [c for c in columns if not headings.NOT_SALE.within(c.name)]
+    dates = [c for c in timely if c.kind == "date"]
+    years = [
+        c for c in timely if headings.YEAR.within(c.name) and _within(c, 1900, 1971 + today() / 365)
+    ]
+    # A car's "year" is its age. Beside a year of building, "year" can only be the sale's.
+    built = any(headings.BUILT.within(c.name) and headings.YEAR.within(c.name) for c in columns)
+    for says_when in (
+        headings.SALE.within,
+        headings.PLAIN_DATE.covers,
+        headings.LISTING.within,
+        lambda name: built and headings.YEAR.covers(name),
+    ):
+        if column := next((c for c in dates if says_when(c.name)), None):
+            return SaleDates((column.name,), column.numbers())
+        if year := next((c for c in years if says_when(c.name)), None):
+            months = [c for c in timely if headings.MONTH.within(c.name)]
+            months = [c for c in months if says_when(c.name) or headings.MONTH.covers(c.name)]
+            return _from_year(year, months)
+    if len(dates) == 1 and not headings.DEADLINE.within(dates[0].name):
+        return SaleDates((dates[0].name,), dates[0].numbers())
+    return None
+
+
+def _within(column: Column, low: float, high: float) -> bool:
+    if column.kind != "numeric":
+        return False
+    values = column.lookup[np.isfinite(column.lookup) & (column.lookup != 0)]
+    return len(values) > 0 and float(((values >= low) & (values <= high)).mean()) > 0.9
+
+
+def _from_year(year: Column, candidates: list[Column]) -> SaleDates:
+    years = np.floor(year.numbers())
+    known = (years >= 1900) & (years < 2200)
+    columns: tuple[str, ...] = (year.name,)
+    months = np.full(len(years), np.nan)
+    for column in candidates:
+        numbers = column.numbers()
+        if column.labelled:
+            numbers = np.array([*map(month_number, column.labels), np.nan])[numbers.astype(int)]
+        valid = np.isin(numbers, range(1, 13))
+        if valid.mean() > 0.5:
+            columns, months = (year.name, column.name), np.where(valid, numbers, np.nan)
+            break
+    elapsed = (np.where(known, years, 1970) - 1970) * 12 + np.nan_to_num(months, nan=7) - 1
+    days = (
+        elapsed.astype(np.int64).astype("datetime64[M]").astype("datetime64[D]").astype(np.float64)
+    )
+    middle = np.minimum(days + np.where(np.isnan(months), 0, 14), today())
+    return SaleDates(columns, np.where(known, middle, np.nan))
+
+
+def find_coordinates(columns: Sequence[Column]) -> tuple[str, str] | None:
+    """The names of the latitude and the longitude, if the table has both in degrees."""
+    north = [c.name for c in columns if headings.LATITUDE.within(c.name) and _within(c, -90, 90)]
+    east = [c.name for c in columns if headings.LONGITUDE.within(c.name) and _within(c, -180, 180)]
+    return (north[0], east[0]) if north and east and north[0] != east[0] else None

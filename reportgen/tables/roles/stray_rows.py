@@ -1,0 +1,135 @@
+"""Tell a table's records from its empty rows, notes, totals and repeated headers."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from reportgen.errors import InputError
+from reportgen.tables.cells import Cells, Grid, Indices, Mask
+from reportgen.tables.names import quoted, tidy
+from reportgen.tables.values.numerals import read_numerals
+
+_TOTAL = (
+    r"(?i)^\W*(\S+ ){0,3}((sub-?|grand )?totals?|totale|totaal|sum|summe|gesamt(summe|ergebnis)?"
+    r"|insgesamt|zwischensumme|ergebnis|suma|soma|razem|toplam|итого|всего|合计|总计|小计|合計|総計|합계)"
+    r"( (general|général|geral|sales|all|for .{1,30}|\d{4}|\(.*\)))?[ :*]*$"
+)
+# These are also ordinary values: a house can be in average condition.
+_STATISTIC = (
+    r"(?i)^(average|avg|mean|median|min(imum)?|max(imum)?|count|std|durchschnitt|mittelwert"
+    r"|moyenne|promedio|m[eé]dia|среднее|平均)[ :.]*$"
+)
+# Summary rows end a table within this many rows.
+FOOT_ROWS = 10
+# More misaligned rows than this mean that the file was written wrongly, not damaged in places.
+MAX_RAGGED = 0.05
+
+
+def fill_counts(columns: list[Cells]) -> Indices:
+    """How many cells each row has."""
+    fills = np.zeros(len(columns[0].codes), np.int16)
+    for cells in columns:
+        fills += cells.codes >= 0
+    return fills
+
+
+def find_records(grid: Grid, target: Cells) -> tuple[Mask, Counter[str]]:
+    """Which rows are records, and a count of the others by reason. Empty rows are not rows."""
+    fills = fill_counts(grid.columns)
+    records = fills > 0
+    if len(grid.ragged) > max(2, MAX_RAGGED * (len(grid.ragged) + int(records.sum()))):
+        raise ragged_error(grid)
+    dropped = Counter({"ragged_row": len(grid.ragged)})
+    if not records.any():
+        return records, dropped
+    usual = float(np.median(fills[records]))
+    foot = np.zeros(len(fills), bool)
+    foot[np.flatnonzero(records)[-FOOT_ROWS:]] = True
+    short = np.zeros(len(fills), bool)
+    # A program that leaves off empty cells does so often. A rare short row has lost a cell.
+    if (fills[list(grid.short)] > 1).sum() < MAX_RAGGED * records.sum():
+        short[list(grid.short)] = True
+    priced = target.codes >= 0
+    if not target.plain:
+        priced = target.spread(target.matching(r"^\D{0,5}\d"), False)
+    for reason, rows in (
+        ("total_row", _labelled_totals(grid.columns, fills < usual, foot)),
+        ("total_row", _unlabelled_total(target, records, fills < usual)),
+        ("total_row", _second_table(grid.columns, fills, usual)),
+        ("note_row", (fills == 1) & (usual > 2) & (foot | ~priced)),
+        ("repeated_header", _repeated_headers(target)),
+        ("ragged_row", short),
+    ):
+        dropped[reason] += int((rows & records).sum())
+        records &= ~rows
+    return records, dropped
+
+
+def ragged_error(grid: Grid) -> InputError:
+    """The refusal of rows that cannot be lined up with the header."""
+    count = len(grid.ragged)
+    return InputError(
+        f"{grid.source.name} has more cells than its header in {count:,} row{'s' * (count > 1)}, "
+        f"such as {quoted(grid.ragged[0])}. Put quotation marks around the cells that hold "
+        "the separator, or name every column."
+    )
+
+
+def _labelled_totals(columns: list[Cells], sparse: Mask, foot: Mask) -> Mask:
+    totals = np.zeros(len(foot), bool)
+    leading = np.ones(len(foot), bool)
+    for cells in [cells for cells in columns if len(cells.distinct)][:3]:
+        if not cells.all_numbers:
+            total, statistic = cells.matching(_TOTAL), cells.matching(_STATISTIC)
+            if total.any() or statistic.any():
+                among_numbers = cells.share(cells.matching(r"^\W*\d")) > 0.5
+                once = cells.counts == 1
+                totals |= cells.spread(total, False) & sparse & (leading | foot)
+                totals |= cells.spread((total | statistic) & once, False) & foot & leading
+                totals |= cells.spread(total | statistic, False) & among_numbers & (foot | sparse)
+        leading &= cells.codes < 0
+    return totals
+
+
+def _unlabelled_total(target: Cells, records: Mask, sparse: Mask) -> Mask:
+    """A row near the end, or the first, whose price is the sum of the others."""
+    total = np.zeros(len(records), bool)
+    rows = np.flatnonzero(records)
+    # A sum of very many prices is far past any price, and is set aside as a placeholder.
+    if len(rows) <= FOOT_ROWS or len(target.distinct) > 50_000:
+        return total
+    numerals = read_numerals(target)
+    for mark in (".", ","):
+        prices = np.nan_to_num(target.spread(numerals.values(mark), np.nan)[rows]).clip(0, 1e18)
+        above = np.cumsum(prices) - prices
+        above[0] = prices[1:].sum()
+        is_sum = (prices > 0) & (np.abs(prices - above) <= 1e-4 * prices)
+        is_sum[1:-FOOT_ROWS] = False
+        if is_sum.any():
+            first = int(is_sum.argmax())
+            total[rows[first]] = True
+            # The average and the count often follow the sum.
+            total[rows[first:]] |= sparse[rows[first:]] & (first > 0)
+    return total
+
+
+def _second_table(columns: list[Cells], fills: Indices, usual: float) -> Mask:
+    """A smaller table of summaries below the records, from its own header on."""
+    below = np.zeros(len(fills), bool)
+    start = int(np.flatnonzero(fills >= usual)[-1]) + 1
+    for row in (start + np.flatnonzero(fills[start:] > 1))[:FOOT_ROWS].tolist():
+        texts = [
+            str(cells.distinct[cells.codes[row]]) for cells in columns if cells.codes[row] >= 0
+        ]
+        if not re.search(r"\d", "".join(texts)):
+            below[row:] = True
+            break
+    return below
+
+
+def _repeated_headers(target: Cells) -> Mask:
+    if target.all_numbers:
+        return np.zeros(len(target.codes), bool)
+    name = r"\s*".join(map(re.escape, tidy(target.name).split()))
+    return target.spread(target.matching(f"(?i)^{name}$"), False)

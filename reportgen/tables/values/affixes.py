@@ -1,0 +1,165 @@
+"""What is written around a number: its sign, scale word, currency and unit."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from reportgen.tables.names import words
+from reportgen.tables.values.vocabulary import (
+    CURRENCIES,
+    PERIODS,
+    SCALES,
+    SHARED_SIGNS,
+    UNIT_SPELLINGS,
+    UNITS,
+)
+
+# The letters of the scripts that put spaces between words.
+_LETTER = "[a-z²³à-ɏа-ӿḀ-ỿ]"
+
+
+def _one_of(spellings: dict[str, str]) -> str:
+    """A pattern for whole words. Signs and Chinese characters need no space beside them."""
+    groups: dict[tuple[bool, bool], list[str]] = {}
+    for word in sorted(spellings, key=len, reverse=True):
+        edges = bool(re.match(_LETTER, word[0])), bool(re.match(_LETTER, word[-1]))
+        groups.setdefault(edges, []).append(re.escape(word))
+    # "r$" must be tried before "r".
+    return "|".join(
+        f"(?<!{_LETTER})" * starts + f"(?:{'|'.join(group)})" + f"(?!{_LETTER})" * ends
+        for (starts, ends), group in sorted(groups.items(), key=lambda item: item[0][1])
+    )
+
+
+@lru_cache(maxsize=1)
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    return re.compile(_one_of(SCALES)), re.compile(_one_of(CURRENCIES))
+
+
+_BOUND = re.compile(r"[<>≤≥]|\b(under|below|up to|less|more|bis|unter|до|hasta)\b|以[上下]")
+_ROUGHLY = re.compile(r"\b(approx\w*|about|around|ca|circa|c|env|etwa|около)\b|[~≈约]")
+
+
+@dataclass(frozen=True)
+class Affix:
+    """`factor` is the sign times the scale, and NaN where the cell is not one number."""
+
+    factor: float = 1.0
+    currency: str | None = None
+    # A unit of measure or, for money, what the amount is for: a month, a square metre.
+    unit: str | None = None
+    # Words that mean nothing known, such as "Zone" before the number or "k.k." after a price.
+    remark: str | None = None
+    # The scale word was "mil", and `factor` leaves it out.
+    mil: bool = False
+    # The scale word was a single letter, which may mean something else.
+    terse: bool = False
+
+
+def currency_in(text: str) -> str | None:
+    """The currency that a text names, preferring a code to a sign that many share."""
+    found = [CURRENCIES[spelling] for spelling in _patterns()[1].findall(text.casefold())]
+    return min(found, key=lambda currency: currency in SHARED_SIGNS, default=None)
+
+
+def scale_of(word: str) -> float:
+    """What a known scale word multiplies by."""
+    return float(SCALES[word.casefold()])
+
+
+def has_scale(text: str) -> bool:
+    """Whether a text speaks of thousands, millions and the like."""
+    return bool(_patterns()[0].search(text.casefold()) or re.search(r"000|\b[kKTM][A-Z]{3}", text))
+
+
+@lru_cache(maxsize=4096)
+def read_affix(before: str, after: str, *, money: bool) -> Affix:
+    """Interpret the text on both sides of a number. "M" is a million only in money."""
+    if not before and not after:
+        return Affix()
+    scales, currencies = _patterns()
+    before, after = before.casefold(), after.casefold()
+    after = re.sub(r"(?<=[mмtd])\^?([23])\b", lambda m: "²³"[int(m[1]) - 2], after)
+    # The second figure of "110 kW (150 PS)" or "2012 (62 reg)" is no part of the first.
+    after = re.sub(r"(?:(?<=[^\s(])\s*|^\s+)\([^()]*\d[^()]*\)$", "", after)
+    # Nor is a further clause part of the price, as in "900 € a month, deposit 1800 €".
+    if (clause := re.search(r"[,;\n]\s+(?!(to|or|bis|до)\b)[^\W\d]{3}.*\d", after)) and currency_in(
+        f"{before} {after[: clause.start()]}"
+    ):
+        after = after[: clause.start()]
+    after = re.sub(r"^[.,/:]-+|^(st|nd|rd|th)\b", "", after)
+    if re.search(r"\d", re.sub(r"/ ?100 ?km", "", after)) or _BOUND.search(f"{before} {after}"):
+        return Affix(math.nan)
+    negative = (
+        re.search(r"^\W*-|^[^-]{1,4}-$", before) or after == "-" or ("(" in before and ")" in after)
+    )
+    factor = -1.0 if negative else 1.0
+    if glued := re.match(r"\s*([ktm])(eur|usd|gbp|chf|sek|nok|dkk|kr|€)\b", f"{after} "):
+        after = f"{glued[1].replace('t', 'k')} {after[glued.end(1) :]}"
+    after = re.sub(r"^\s*t€", "k €", after).strip()
+    # These are currencies only in money: "R8" is a car, "12 ft" a length.
+    currency = currency_in(f"{before} {after}")
+    if not money and currency in ("Ft", "ZAR"):
+        currency = None
+    # An abbreviation such as "k.k." or "b/o" only starts like a scale word.
+    scale = None if re.match(r"[a-z]{1,2}[./-] ?[a-z]\b(?!\$)", after) else scales.match(after)
+    rest = currencies.sub("", after).strip(" .")
+    if not scale and currency and (rest == "k" or len(rest) > 2):
+        scale = scales.fullmatch(rest)
+    if scale and (money or currency or scale[0] in ("k", "тыс", "万", "萬", "tsd", "mil")):
+        factor *= scale_of(scale[0])
+        after = after.replace(scale[0], " ", 1)
+    else:
+        scale = None
+    mil = scale is not None and scale[0] == "mil"
+    if currency:
+        before, after = currencies.sub(" ", before), currencies.sub(" ", after)
+    before = _ROUGHLY.sub("", before)
+    if money or currency:
+        terse = scale is not None and len(scale[0]) == 1 and scale[0].isascii()
+        return replace(
+            _money(before, after.strip(), factor), currency=currency, mil=mil, terse=terse
+        )
+    if _is_code(before) or "+" in after:
+        return Affix(math.nan)
+    unit = re.sub(r"[\s.,()*]+", "", after).strip("-")
+    unit = UNIT_SPELLINGS.get(unit, after.strip(" .,()*-") if unit else "")
+    return Affix(factor * (1000 if mil else 1), None, unit or None, _letters(before))
+
+
+def _money(before: str, after: str, factor: float) -> Affix:
+    text = f"{before} {after}".strip()
+    if "%" in text or _is_code(before):
+        return Affix(math.nan)
+    periods = [period for period, pattern in PERIODS.items() if re.search(pattern, text)]
+    if not periods and (other := re.search(r"(?:^/|\bper |\bpro )\s*(\w+)", after)):
+        periods = [other[1]]
+    return (
+        Affix(factor, unit=" ".join(periods)) if periods else Affix(factor, remark=_letters(text))
+    )
+
+
+def _is_code(before: str) -> bool:
+    """Whether the digits end a code or a link, as in "A4", "#12" and "/home/7"."""
+    return bool(re.search(rf"{_LETTER}[-_/=]?$|#|://", before))
+
+
+def _letters(text: str) -> str | None:
+    return " ".join(re.findall(r"[^\W\d_]+", text)) or None
+
+
+def unit_in_name(name: str) -> str | None:
+    """The unit that a column's name states, as "sqft_living" does."""
+    found = re.search(
+        r"\b(sq ?(?:ft|m|feet)|square ?feet|sf|qm|m2|м2|km|miles|acres|kw)\b", words(name)
+    )
+    return UNIT_SPELLINGS[found[1].replace(" ", "").replace("2", "²")] if found else None
+
+
+def conversion(unit: str | None, to: str | None) -> float | None:
+    """What to multiply by to go from one unit to another, if both measure the same thing."""
+    if unit in UNITS and to in UNITS and UNITS[unit][0] == UNITS[to][0]:
+        return UNITS[unit][1] / UNITS[to][1]
+    same = (unit or "").removesuffix("s") == (to or "").removesuffix("s")
+    return 1.0 if same else None

@@ -1,0 +1,62 @@
+"""How a file writes numbers and dates, for the columns whose own cells leave it open."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from reportgen.study.data import Data
+from reportgen.tables import headings
+from reportgen.tables.cells import Cells
+from reportgen.tables.values.dates import Dates, Order, holds_dates, read_dates
+from reportgen.tables.values.numerals import Mark, Numerals, may_hold_numbers, read_numerals
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """The columns that may hold numbers or dates, parsed both ways, and what they agree on."""
+
+    numerals: dict[str, Numerals]
+    dates: dict[str, Dates]
+    mark: Mark | None
+    order: Order | None
+    told_mark: Mark | None
+    told_order: Order | None
+
+    def order_of(self, dates: Dates) -> Order | None:
+        """The order of day and month: by a column's cells, the study, then the other columns."""
+        order = dates.proven_order or self.told_order
+        return order or (None if dates.conflicting else self.order)
+
+
+def find_conventions(columns: Sequence[Cells], data: Data) -> Conventions:
+    """Parse each column once, and collect what its cells prove."""
+    numerals, dates = {}, {}
+    for cells in columns:
+        if holds_dates(cells):
+            dates[cells.name] = read_dates(cells)
+        elif may_hold_numbers(cells):
+            numerals[cells.name] = read_numerals(cells)
+    mark = _agreed(found.proven_mark for found in numerals.values() if _speaks_for_file(found))
+    order = _agreed(found.proven_order for found in dates.values())
+    # Wherever the comma is the decimal mark, the day comes before the month.
+    order = order or ("dmy" if (data.decimal or mark) == "," else None)
+    return Conventions(numerals, dates, mark, order, data.decimal, data.date_order)
+
+
+def _speaks_for_file(numerals: Numerals) -> bool:
+    """Coordinates have a point in any language, and "1.6 TDI" or "1,2" in a list is no number."""
+    cells = numerals.cells
+    if headings.LATITUDE.within(cells.name) or headings.LONGITUDE.within(cells.name):
+        return False
+    return len(numerals.affixes) <= 8 and cells.share(np.isfinite(numerals.values("."))) > 0.5
+
+
+def _agreed(answers: Iterable[T | None]) -> T | None:
+    """The answer of at least twice as many columns as gave the other."""
+    votes = Counter(answer for answer in answers if answer is not None)
+    return next((answer for answer, count in votes.items() if 3 * count >= 2 * votes.total()), None)

@@ -1,0 +1,125 @@
+"""How a column was read, as plain data, so that new cells are read alike without the table."""
+
+import numpy as np
+from msgspec import Struct
+
+from reportgen.errors import InputError
+from reportgen.results.data import Kind
+from reportgen.tables import headings
+from reportgen.tables.cells import MISSING, Cells, Floats, Indices, Mask
+from reportgen.tables.names import quoted
+from reportgen.tables.values.amounts import Measure, feature_mark, read_amounts
+from reportgen.tables.values.categories import read_answers, read_labels
+from reportgen.tables.values.columns import Column, blank_cells
+from reportgen.tables.values.conventions import Conventions
+from reportgen.tables.values.dates import Order, dates_from_numbers, read_dates
+from reportgen.tables.values.numerals import Mark, read_numerals
+
+# Where the table has more blanks than this, the models have learned what a blank means.
+USUAL_BLANKS = 0.05
+
+
+class Form(Struct, frozen=True, kw_only=True):
+    """A `Column` without its rows."""
+
+    name: str
+    kind: Kind
+    labels: tuple[str, ...] = ()
+    measure: Measure | None = None
+    mark: Mark | None = None
+    order: Order | None = None
+    gap_words: frozenset[str] = frozenset()
+    cut: int = 0
+    # What an empty cell stands for, if for anything.
+    empty: float | None = None
+    often_blank: bool = False
+    reworded: bool = False
+
+    @property
+    def labelled(self) -> bool:
+        """Whether the column holds labels and not numbers."""
+        return self.kind in ("category", "place")
+
+
+def form_of(column: Column, rows: Indices | slice, *, reworded: bool = False) -> Form:
+    """The form of a column, with the labels of these rows alone."""
+    empty = np.nan if column.labelled else float(column.lookup[-1])
+    return Form(
+        name=column.name,
+        kind=column.kind,
+        labels=tuple(column.categories(rows).categories) if column.labelled else (),
+        measure=column.measure,
+        mark=column.mark,
+        order=column.order,
+        gap_words=column.gap_words,
+        cut=column.cut,
+        empty=None if np.isnan(empty) else empty,
+        often_blank=bool(column.unknown(rows).mean() >= USUAL_BLANKS),
+        reworded=reworded,
+    )
+
+
+def read_labels_like(cells: Cells, like: Form) -> Column:
+    """New labels, in the table's spelling where it has them."""
+    postcode = headings.POSTCODE.within(like.name)
+    positions, labels = read_labels(cells, postcode=postcode, known=like.labels, cut=like.cut)
+    return Column(like.name, like.kind, cells.codes, np.append(positions, np.int32(-1)), labels)
+
+
+def read_like(
+    cells: Cells, like: Form, conventions: Conventions, source: str
+) -> tuple[Column, Mask]:
+    """New cells as the table's column, and which of the distinct ones could not be read."""
+    if like.labelled:
+        return read_labels_like(cells, like), np.zeros(len(cells.distinct), bool)
+    if like.kind == "date":
+        values = _days(cells, like, conventions, source)
+    elif like.kind == "flag" or like.measure is None:
+        values = read_answers(cells)
+        if like.measure is not None:
+            # The table may have had only 0 and 1 in a column that counts.
+            values = np.where(np.isnan(values), _amounts(cells, like, conventions), values)
+    else:
+        values = _amounts(cells, like, conventions)
+    unread = np.isnan(values) & ~cells.matching(MISSING)
+    for index in np.flatnonzero(unread).tolist():
+        unread[index] = str(cells.text[index]).casefold() not in like.gap_words
+    lookup = np.append(values, np.nan if like.empty is None else like.empty)
+    blank = blank_cells(cells, values)
+    return Column(like.name, like.kind, cells.codes, lookup, blank=blank), unread
+
+
+def _amounts(cells: Cells, like: Form, conventions: Conventions) -> Floats:
+    assert like.measure is not None
+    numerals, measure = read_numerals(cells), like.measure
+    told = numerals.proven_mark or conventions.told_mark
+    mark = feature_mark(numerals, told=told, of_file=conventions.mark or like.mark)
+    values = read_amounts(numerals, mark, measure)
+    if told is None and numerals.doubtful.any():
+        # A few rows prove little, but the table shows whether "1.200" is near 1 or near 1,200.
+        other = read_amounts(numerals, "," if mark == "." else ".", measure)
+        fits = [
+            ((v >= measure.low) & (v <= measure.high))[numerals.doubtful].sum()
+            for v in (values, other)
+        ]
+        if fits[1] > fits[0]:
+            return other
+    # A share is 0.54 in one file and 54% in another. The table's values tell which was meant.
+    percent = np.array(["%" in after for _, after in numerals.affixes])[numerals.affix_of]
+    factor = {"%": np.where(numerals.bare, 100, np.nan), None: np.where(percent, 0.01, np.nan)}
+    rescaled = (numerals.values(mark) * factor.get(measure.unit, np.nan)).round(10)
+    fitting = np.isnan(values) & (rescaled >= measure.low) & (rescaled <= measure.high)
+    return np.where(fitting, rescaled, values)
+
+
+def _days(cells: Cells, like: Form, conventions: Conventions, source: str) -> Floats:
+    dates = read_dates(cells)
+    order = conventions.order_of(dates) or like.order
+    if order is None and dates.doubtful:
+        example = cells.example(np.abs(dates.day_first - dates.month_first) > 0)
+        raise InputError(
+            f'{source}: {quoted(example)} under "{cells.name}" may have the day or the month '
+            "first. Use --date-order dmy or mdy, or write dates as 2024-01-31."
+        )
+    days, numerals = dates.values(order), read_numerals(cells)
+    return np.where(np.isnan(days) & numerals.bare, dates_from_numbers(numerals.values(".")), days)
