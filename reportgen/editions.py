@@ -9,6 +9,8 @@ HTML = "report.html"
 PDF = "report.pdf"
 RESULTS = "results.json"
 PREDICTIONS = "predictions.csv"
+# The folder of the clients' sheets, which are among the files as "sheets/NAME.pdf".
+SHEETS = "sheets"
 FILE_NAMES = (HTML, PDF, RESULTS, PREDICTIONS)
 
 # Told the name of each stage as it begins.
@@ -37,3 +39,5 @@ class Production:
 
     editions: tuple[Edition, ...]
     failures: dict[str, str] = field(default_factory=dict)
+    # The model file, if the study names one.
+    model: bytes | None = None

@@ -10,6 +10,7 @@ from typing import Any
 from reportgen.analysis.checks.registry import judge
 from reportgen.analysis.clients import describe_clients
 from reportgen.analysis.describe import statistics
+from reportgen.analysis.describe.market import describe_market
 from reportgen.analysis.describe.relationships import relate
 from reportgen.analysis.effort import Effort, plan
 from reportgen.analysis.evaluation.coverage import measure_coverage, measure_under_pricing
@@ -124,7 +125,7 @@ def analyse(
         steadiness=steadiness,
         method=_method(settings, effort, fits, importance_rows),
     )
-    return judge(results, evidence)
+    return judge(describe_market(results, evidence), evidence)
 
 
 def _background(context: Context) -> Background:

@@ -7,7 +7,8 @@ from math import sqrt
 from reportgen.results.changes import Changes, Drift, Move, Snapshot
 from reportgen.results.clients import LISTED
 from reportgen.results.data import Feature
-from reportgen.results.report import Overview, Results
+from reportgen.results.overview import Overview
+from reportgen.results.report import Results
 from reportgen.spelling import label_key
 
 # Two years of weekly runs.

@@ -2,12 +2,14 @@
 
 from typing import Literal
 
+from reportgen.results.answers.record import Answers
 from reportgen.results.changes import Changes
 from reportgen.results.checks import Check, Verdict
 from reportgen.results.clients import Client, ClientSummary, Steadiness
-from reportgen.results.data import DataSummary, Source, Target
+from reportgen.results.data import DataSummary, Target
+from reportgen.results.index import NoIndex, PriceIndex
+from reportgen.results.market import Areas, Effect, Geography
 from reportgen.results.models import (
-    USABLE_ERROR,
     Growth,
     Headline,
     Importance,
@@ -98,6 +100,13 @@ class Results(Document, frozen=True, kw_only=True, tag="report"):
     data: DataSummary
     target: Target
     context: Background
+    as_of: str | None = None
+    index: PriceIndex | None = None
+    # Why a dated table has no index.
+    no_index: NoIndex | None = None
+    areas: Areas | None = None
+    effects: tuple[Effect, ...] = ()
+    geography: Geography | None = None
     relationships: tuple[Relationship, ...]
     single_feature: tuple[SingleFeature, ...]
     models: tuple[Model, ...]
@@ -122,6 +131,7 @@ class Results(Document, frozen=True, kw_only=True, tag="report"):
     steadiness: Steadiness
     changes: Changes | None = None
     method: Method
+    answers: Answers | None = None
 
     def model(self, id: str) -> Model:
         """The model with this id."""
@@ -130,52 +140,3 @@ class Results(Document, frozen=True, kw_only=True, tag="report"):
     def check(self, code: str) -> Check:
         """The outcome of the check with this code."""
         return {check.code: check for check in self.checks}[code]
-
-
-class Market(Record, frozen=True, kw_only=True):
-    """One market's line in the overview."""
-
-    name: str
-    folder: str
-    rows: int
-    verdict: Verdict
-    mae: float
-    mdape: float
-    gain: float
-    median_price: float
-    currency: str | None
-    clients: int
-    serious: tuple[str, ...]
-
-    @property
-    def too_rough(self) -> bool:
-        """Whether the typical error alone rules out pricing."""
-        return self.mdape > USABLE_ERROR
-
-
-class Unmodelled(Record, frozen=True, kw_only=True):
-    """A market with no report."""
-
-    name: str
-    rows: int
-
-
-class Overview(Document, frozen=True, kw_only=True, tag="overview"):
-    """The markets of a split study, from the smallest median error to the largest."""
-
-    source: Source
-    column: str
-    target: Target
-    markets: tuple[Market, ...]
-    too_small: tuple[Unmodelled, ...]
-    failed: tuple[Unmodelled, ...]
-    # The markets that had a report in the previous run, and have none in this one.
-    lost: tuple[str, ...] = ()
-    unassigned_rows: int
-    client_count: int
-    unpriced_clients: int
-
-    @property
-    def mixed_currencies(self) -> bool:
-        """Whether the markets' prices are in different currencies, and so cannot be ranked."""
-        return len({market.currency for market in self.markets}) > 1

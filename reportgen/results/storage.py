@@ -4,7 +4,8 @@ import msgspec
 
 from reportgen.errors import InputError
 from reportgen.results.clients import LISTED
-from reportgen.results.report import SCHEMA, Overview, Results
+from reportgen.results.overview import Overview
+from reportgen.results.report import SCHEMA, Results
 
 
 class _Stamp(msgspec.Struct):

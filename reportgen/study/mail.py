@@ -75,6 +75,7 @@ class Email(Section, frozen=True, kw_only=True):
     reply_to: Addresses = ()
     subject: str | None = None
     attach_predictions: bool = False
+    attach_sheets: bool = False
     when: Literal["always", "changed", "attention"] = "always"
     on_failure: Addresses = ()
     markets: dict[str, Addresses] = {}  # noqa: RUF012 (msgspec copies empty defaults)

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from reportgen.study.data import Column, Data
 from reportgen.study.mail import Email, Smtp
-from reportgen.study.report import Analysis, Context, Report
+from reportgen.study.report import Analysis, Context, Model, Report
 from reportgen.study.schedule import Schedule
 from reportgen.study.section import Section
 
@@ -22,6 +22,7 @@ class Study(Section, frozen=True, kw_only=True):
     context: Context = Context()
     analysis: Analysis = Analysis()
     report: Report = Report()
+    model: Model = Model()
     email: Email | None = None
     smtp: Smtp | None = None
     schedule: Schedule | None = None

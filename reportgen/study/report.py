@@ -36,6 +36,8 @@ class Analysis(Section, frozen=True, kw_only=True):
     trials: Annotated[int, Meta(ge=2, le=100)] = 10
     interval: Annotated[float, Meta(ge=0.5, le=0.99)] = 0.9
     underpricing_cost: Annotated[float, Meta(ge=0.05, le=20)] | None = None
+    as_of: str | None = None
+    index: Path | None = None
 
 
 class Report(Section, frozen=True, kw_only=True):
@@ -47,8 +49,15 @@ class Report(Section, frozen=True, kw_only=True):
     colour: str = "#0b5c8a"
     logo: Path | None = None
     templates: Path | None = None
+    sheets: bool = False
 
     def __post_init__(self) -> None:
         digits = self.colour.removeprefix("#").lower()
         if len(self.colour) != 7 or len(digits) != 6 or set(digits) - set("0123456789abcdef"):
             raise ValueError(f'colour must look like "#0b5c8a", not "{self.colour}"')
+
+
+class Model(Section, frozen=True, kw_only=True):
+    """Where the fitted pricer is kept."""
+
+    file: Path | None = None

@@ -26,6 +26,7 @@ class Schedule(Section, frozen=True, kw_only=True):
     timezone: str = "UTC"
     retries: Annotated[int, Meta(ge=0, le=10)] = 3
     timeout_minutes: Annotated[float, Meta(gt=0, le=10_000)] = 60
+    cluster: str | None = None
 
     def __post_init__(self) -> None:
         self._check_cron()

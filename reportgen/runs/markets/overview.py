@@ -9,7 +9,8 @@ from reportgen.analysis.describe.statistics import describe_target
 from reportgen.editions import PREDICTIONS, Edition
 from reportgen.render.predictions import COLUMNS, NOTES, as_text, to_csv
 from reportgen.results import Overview, Results
-from reportgen.results.report import Market, Presentation, Unmodelled
+from reportgen.results.overview import Market, Unmodelled
+from reportgen.results.report import Presentation
 from reportgen.tables import Markets
 
 
