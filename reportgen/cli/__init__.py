@@ -5,6 +5,7 @@ Each command's module has `register(commands)` and imports nothing heavy until i
 
 import argparse
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -38,6 +39,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in MODULES:
         import_module(f"reportgen.cli.{name}").register(commands)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected on Windows, the output has an encoding that lacks signs such as ₹.
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = parser.parse_args(arguments)
     try:
         return int(options.command(options))

@@ -1,7 +1,6 @@
 """The `inspect` and `init` commands."""
 
 import argparse
-import io
 import sys
 from pathlib import Path
 
@@ -41,8 +40,6 @@ def _inspect(options: argparse.Namespace) -> int:
         return 0
     from reportgen.tables.wording import inspection
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     print(inspection(table, data, target, markets), end="")
     return 0
 

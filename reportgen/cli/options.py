@@ -28,6 +28,21 @@ def _absolute(text: str) -> Path:
     return Path(text).expanduser().absolute()
 
 
+def _year(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
+
+
+def add_pricing_options(parser: argparse.ArgumentParser, *, saving: bool) -> None:
+    """Add the options of the commands that price clients."""
+    add = parser.add_argument_group("pricing").add_argument
+    add(
+        "--as-of", metavar="DATE", help='the valuation date, or "today"; by default the latest sale'
+    )
+    add("--sheets", action="store_const", const=True, help="also write a PDF for each client")
+    if saving:
+        add("--save-model", metavar="FILE", type=_absolute, help="keep the model, for: price")
+
+
 def add_data_options(parser: argparse.ArgumentParser) -> None:
     """Add the options that override the study's `[data]` table, each under its key's name."""
     add = parser.add_argument_group("reading the table").add_argument
@@ -38,6 +53,8 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--estimates", metavar="COLUMN", help="an existing valuation to audit")
     add("--split-by", metavar="COLUMN", help="write one report for each value")
     add("--date", metavar="COLUMN", help="when each price was set; by default found by its name")
+    add("--collected", metavar="WHEN", type=_year, help="the year or date of an undated table")
+    add("--identify", metavar="A,B", type=comma_list, help="columns that name the comparables")
     add("--currency", metavar="CODE", help="such as USD; by default taken from the cells")
     add("--decimal", choices=[".", ","], metavar="MARK", help='the decimal mark: "." or ","')
     add("--date-order", choices=["dmy", "mdy"], help="day or month first, where no date tells")
@@ -54,11 +71,20 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     add("--quiet", action="store_true", help="show no progress")
 
 
-def study_from(options: argparse.Namespace, source: str | Path) -> "Study":
+def study_from(options: argparse.Namespace, source: str | Path, *parts: str) -> "Study":
     """Load a study file or a table's default study, with the given options on top."""
     from reportgen.study import load_study
     from reportgen.study.data import Data
 
     given = vars(options)
     data = {key: given.get(key) for key in Data.__struct_fields__ if key != "source"}
-    return load_study(source, {"data": data, "report": {"formats": given.get("format")}})
+    overrides = {
+        "data": data,
+        "context": {"collected": given.get("collected")},
+        "analysis": {"as_of": given.get("as_of")},
+        "report": {"formats": given.get("format"), "sheets": given.get("sheets")},
+        "model": {"file": given.get("save_model")},
+    }
+    if parts:
+        data["source"] = [source, *parts]
+    return load_study(source, overrides)

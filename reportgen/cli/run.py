@@ -9,6 +9,7 @@ from reportgen.cli.options import (
     Commands,
     add_data_options,
     add_output_options,
+    add_pricing_options,
     positive,
     study_from,
 )
@@ -32,11 +33,14 @@ def register(commands: Commands) -> None:
 
     about = "write the report of a table or a study file"
     run = commands.add_parser("run", help=about, description=about)
-    run.add_argument("source", metavar="SOURCE", help="a table, or a study's .toml file")
-    run.set_defaults(command=lambda options: _run(study_from(options, options.source), options))
+    run.add_argument(
+        "source", metavar="SOURCE", nargs="+", help="a table or its parts, or a study's .toml file"
+    )
+    run.set_defaults(command=lambda options: _run(study_from(options, *options.source), options))
     add_data_options(run)
 
     for parser in (demo, run):
+        add_pricing_options(parser, saving=True)
         add_output_options(parser)
         parser.add_argument(
             "--jobs", metavar="N", type=positive, help="cores to use; by default all"

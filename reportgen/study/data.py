@@ -1,4 +1,4 @@
-"""The `[data]` and `[columns]` tables: where the rows come from and how to read them."""
+"""The `[data]` table: where the rows come from and how to read them."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from reportgen.study.secrets import WithPassword
-from reportgen.study.section import Section
 
 
 class Data(WithPassword, frozen=True, kw_only=True):
@@ -39,11 +38,3 @@ class Data(WithPassword, frozen=True, kw_only=True):
             raise ValueError("give the password through password_env, not as a URL parameter")
         if "/" not in address.rpartition("@")[2].rstrip("/"):
             raise ValueError("source must name the database, as in postgresql://user@host/sales")
-
-
-class Column(Section, frozen=True, kw_only=True):
-    """What the user knows about one column."""
-
-    label: str | None = None
-    kind: Literal["category", "place"] | None = None
-    expect: Literal["up", "down"] | None = None

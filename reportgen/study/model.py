@@ -5,7 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from reportgen.study.data import Column, Data
+from reportgen.study.columns import Column
+from reportgen.study.data import Data
 from reportgen.study.mail import Email, Smtp
 from reportgen.study.report import Analysis, Context, Model, Report
 from reportgen.study.schedule import Schedule
