@@ -22,6 +22,18 @@ class Excluded(Record, frozen=True, kw_only=True):
     via: str | None = None
 
 
+class Doubt(Record, frozen=True, kw_only=True):
+    """A column that looks like an amount, a date, an id or a code, and was not read as one.
+
+    It `matters` if it is in use under a doubtful kind, or is left out though it might bear on
+    the prices or on the table's age. `templates/reasons.j2` words each reason.
+    """
+
+    column: str
+    reason: Literal["amount", "date", "id", "code"]
+    matters: bool = True
+
+
 class Source(Record, frozen=True, kw_only=True):
     """Where the rows came from, without folders or credentials, and how they were decoded."""
 
@@ -75,6 +87,9 @@ class DataSummary(Record, frozen=True, kw_only=True):
     item_column: str | None = None
     # Dates that lie years from all the others, and were taken for slips.
     stray_dates: int = 0
+    doubts: tuple[Doubt, ...] = ()
+    # The columns of free text whose words the models learn from.
+    texts: tuple[str, ...] = ()
 
 
 class Histogram(Record, frozen=True, kw_only=True):
@@ -100,3 +115,5 @@ class Target(Record, frozen=True, kw_only=True):
     lower_quartile: float
     upper_quartile: float
     histogram: Histogram
+    # What each price is for, where its header says so, such as "per m²".
+    unit: str | None = None

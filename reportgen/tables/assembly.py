@@ -17,7 +17,8 @@ from reportgen.tables.schema import Schema, name_digest
 from reportgen.tables.survey import Survey
 from reportgen.tables.table import Table
 from reportgen.tables.values.columns import Column
-from reportgen.tables.values.forms import form_of
+from reportgen.tables.values.forms import Form, form_of
+from reportgen.tables.values.keys import item_keys
 from reportgen.tables.values.prices import header_currency
 
 # A lone label is a feature if at least this share of rows has it, and as many lack it.
@@ -41,7 +42,13 @@ def assemble(survey: Survey, selection: Selection, data: Data, *, market: bool =
             values[column.name] = (
                 column.categories(rows) if column.labelled else column.numbers(rows)
             )
-    if not values:
+    texts = {}
+    for column in survey.texts:
+        if reason := _unvarying(column, rows):
+            excluded[column.name] = Excluded(name=column.name, reason=reason)
+        else:
+            texts[column.name] = column.categories(rows)
+    if not values and not texts:
         raise InputError(
             f"{survey.source.name} has no column to estimate the price from."
             + (f" Left out: {listed(list(excluded))}." if excluded else "")
@@ -70,18 +77,24 @@ def assemble(survey: Survey, selection: Selection, data: Data, *, market: bool =
         source=survey.source,
         target=asked.target,
         prices=prices,
-        features=pd.DataFrame(values, copy=False),
+        features=pd.DataFrame(values, index=pd.RangeIndex(len(rows)), copy=False),
         kinds={column.name: column.kind for column in features},
         rows_read=len(rows) + dropped.total(),
         groups=groups,
         items=items,
         item_column=survey.item_column,
+        key_column=survey.keys.name if survey.keys else None,
+        item_keys=item_keys(survey.keys.take(rows)) if survey.keys else None,
+        texts=texts,
+        text_forms=tuple(Form(name=name, kind="text") for name in texts),
+        doubts=tuple(survey.doubts),
         dropped=tuple(Dropped(reason=reason, count=count) for reason, count in dropped.items()),
         excluded=tuple(excluded[name] for name in survey.names if name in excluded),
         currency=selection.currency or header_currency(asked.target),
         units={c.name: c.measure.unit for c in features if c.measure and c.measure.unit},
         date_column=date_column,
         dates=dates,
+        date_forms=tuple(form_of(c, rows) for c in survey.date_columns if date_column),
         stray_dates=0 if slips is None else int(slips[rows].sum()),
         coordinates=coordinates if coordinates and values.keys() >= set(coordinates) else None,
         kept_leaks=tuple(leak for leak in survey.kept_leaks if leak.name in values),

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from reportgen.errors import InputError
-from reportgen.results.data import Kind
 from reportgen.study import Study
+from reportgen.study.columns import Role
 from reportgen.tables.cells import Grid
 from reportgen.tables.names import find_column
 from reportgen.tables.values.prices import choose_target
@@ -23,7 +23,8 @@ class Requests:
     identify: tuple[str, ...]
     labels: dict[str, str]
     expects: dict[str, str]
-    kinds: dict[str, Kind]
+    kinds: dict[str, Role]
+    formats: dict[str, str]
 
 
 def resolve_requests(grid: Grid, study: Study) -> Requests:
@@ -66,4 +67,5 @@ def resolve_requests(grid: Grid, study: Study) -> Requests:
         labels={name: column.label for name, column in described.items() if column.label},
         expects={name: column.expect for name, column in described.items() if column.expect},
         kinds={name: column.kind for name, column in described.items() if column.kind},
+        formats={name: column.format for name, column in described.items() if column.format},
     )

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.errors import InputError
-from reportgen.results.data import Excluded, Source
+from reportgen.results.data import Doubt, Excluded, Source
 from reportgen.study import Study
 from reportgen.tables import headings
 from reportgen.tables.cells import Cells, Floats, Grid, Indices
 from reportgen.tables.names import quoted
 from reportgen.tables.requests import Requests, resolve_requests
 from reportgen.tables.roles.exclusions import IDENTITIES, names_an_id, reason_to_exclude, row_groups
-from reportgen.tables.roles.items import find_item_column, item_groups
+from reportgen.tables.roles.items import find_item_column, find_key_column, item_groups
 from reportgen.tables.roles.leaks import find_leaks
 from reportgen.tables.roles.market_prices import Selection, select_prices
 from reportgen.tables.roles.sale_dates import SaleDates, find_coordinates, find_sale_dates
@@ -24,6 +24,7 @@ from reportgen.tables.values.columns import Column, label_column, valued_column
 from reportgen.tables.values.conventions import Conventions, find_conventions
 from reportgen.tables.values.prices import Prices, read_prices
 from reportgen.tables.values.rewording import reword
+from reportgen.tables.values.texts import text_column
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,10 @@ class Survey:
     selection: Selection
     not_records: Counter[str]
     features: list[Column]
+    texts: list[Column]
+    doubts: list[Doubt]
+    keys: Cells | None
+    date_columns: list[Column]
     reworded: list[str]
     excluded: list[Excluded]
     kept_leaks: list[Excluded]
@@ -97,9 +102,12 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         [c for c in typed if c.name != asked.estimates],
         aids=[c for c in typed if c.name == asked.estimates],
     )
+    worded = [name for name in by_name if roles.get(name) == "free_text"]
+    roles = {name: role for name, role in roles.items() if name not in worded}
     excluded = _exclusions(others, roles, leaks, asked)
     left_out = {item.name for item in excluded}
-    features = [column for column in typed if column.name not in left_out]
+    features = [column for column in typed if column.name not in {*left_out, *worded}]
+    typed_by_name = {column.name: column for column in typed}
     return Survey(
         source=grid.source,
         names=grid.names,
@@ -108,6 +116,10 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         selection=selection,
         not_records=not_records,
         features=features,
+        texts=[text_column(by_name[name]) for name in worded if name not in left_out],
+        doubts=[],
+        keys=item_names or find_key_column(others, roles),
+        date_columns=[typed_by_name[name] for name in sale_dates.columns] if sale_dates else [],
         reworded=reworded,
         excluded=excluded,
         kept_leaks=[leak for leak in leaks if leak.name not in left_out],
@@ -131,8 +143,11 @@ def _type_columns(
     typed, roles = [], {}
     for cells in columns:
         name = cells.name
-        if name in asked.kinds:
-            typed.append(label_column(cells, kind=asked.kinds[name]))
+        if (kind := asked.kinds.get(name)) in ("category", "place"):
+            typed.append(label_column(cells, kind="place" if kind == "place" else "category"))
+            continue
+        if kind in ("text", "id"):
+            roles[name] = "free_text" if kind == "text" else "identifier"
             continue
         named = name in (asked.features or ())
         column = valued_column(cells, conventions)

@@ -1,13 +1,19 @@
 """The typed table that reading produces and the analysis consumes."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from reportgen.results.data import Dropped, Excluded, Kind, Source
+from reportgen.results.data import Doubt, Dropped, Excluded, Kind, Source
+from reportgen.tables.cells import Indices, Mask
 from reportgen.tables.schema import Schema
+from reportgen.tables.values.forms import Form
+
+# A label that fewer items share may point to one home, or to one person.
+FEWEST_TO_SHOW = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +52,15 @@ class Table:
     # Likewise for each item, where `item_column` shows that items return with other values.
     items: NDArray[np.intp]
     item_column: str | None = None
+    # The column that names items, whether or not any returns, and its `values.keys.item_keys`.
+    key_column: str | None = None
+    item_keys: NDArray[np.uint64] | None = None
+    # Free text to learn words from. These columns are not among the `features`.
+    texts: "dict[str, pd.Categorical[Any]]" = field(default_factory=dict)
+    text_forms: tuple[Form, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    # The features that speak of who people are, such as their sex or religion.
+    sensitive: tuple[str, ...] = ()
     dropped: tuple[Dropped, ...] = ()
     excluded: tuple[Excluded, ...] = ()
     # An ISO code, or the sign as the cells have it when it names no single currency.
@@ -55,6 +70,8 @@ class Table:
     # The column that says when each price was set, and its values as days since 1970.
     date_column: str | None = None
     dates: NDArray[np.float64] | None = None
+    # That column, and any of months beside it. `roles.sale_dates.days_of` makes days of them.
+    date_forms: tuple[Form, ...] = ()
     stray_dates: int = 0
     # The names of the latitude and longitude features.
     coordinates: tuple[str, str] | None = None
@@ -68,3 +85,25 @@ class Table:
     # The study's `[columns]` keys, resolved to the table's own spelling.
     labels: dict[str, str] = field(default_factory=dict)
     expects: dict[str, str] = field(default_factory=dict)
+    _shown: dict[str, frozenset[str]] = field(default_factory=dict, init=False, repr=False)
+
+    def shows(self, column: str, label: str) -> bool:
+        """Whether a label may be printed: several items share it, or `identify` names its column."""
+        if self.identifiers is not None and column in self.identifiers:
+            return True
+        if column not in self._shown:
+            values = self.texts[column] if column in self.texts else self.features[column].array
+            if not isinstance(values, pd.Categorical):
+                return True
+            shared = shared_labels(values.codes, self.items, len(values.categories))
+            self._shown[column] = frozenset(values.categories[shared])
+        return label in self._shown[column]
+
+
+def shared_labels(codes: Indices, items: Indices, count: int) -> Mask:
+    """Which of `count` labels enough different items have for it to be printed."""
+    known = (codes >= 0) & (codes < count)
+    if items.max(initial=0) + 1 == len(items) and (np.diff(items) == 1).all():
+        return np.bincount(codes[known], minlength=count) >= FEWEST_TO_SHOW
+    pairs = pd.unique(items[known].astype(np.int64) * count + codes[known])
+    return np.bincount(pairs % max(1, count), minlength=count) >= FEWEST_TO_SHOW

@@ -38,6 +38,8 @@ def describe_data(table: Table) -> DataSummary:
         items=int(table.items.max()) + 1,
         item_column=table.item_column,
         stray_dates=table.stray_dates,
+        doubts=table.doubts,
+        texts=tuple(table.texts),
         dropped=table.dropped,
         features=tuple(_describe_feature(table, name) for name in table.kinds),
         excluded=table.excluded,
@@ -75,7 +77,11 @@ def _describe_feature(table: Table, name: str) -> Feature:
     if kind in ("category", "place"):
         counts = column.value_counts(normalize=True, sort=False)
         common = counts.sort_values(ascending=False, kind="stable").head(SHARES_KEPT)
-        shares = tuple(Share(value=str(value), share=float(s)) for value, s in common.items())
+        shares = tuple(
+            Share(value=str(value), share=float(share))
+            for value, share in common.items()
+            if table.shows(name, str(value))
+        )
         return feature(distinct=len(counts), shares=shares)
     values = np.sort(column.to_numpy())[: len(column) - missing]
     quantiles = np.interp(QUANTILES * (len(values) - 1), np.arange(len(values)), values).tolist()

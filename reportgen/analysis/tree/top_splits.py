@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from reportgen.pricing.models.tree import PriceTree
 from reportgen.pricing.rows import Index, Rows
 from reportgen.results.tree import Node
+from reportgen.tables.table import shared_labels
 
 # Eight groups are as many as a page can show legibly.
 LEVELS = 3
@@ -34,9 +35,11 @@ def top_splits(tree: PriceTree, rows: Rows) -> Node:
         flip = np.count_nonzero(sides[1]) < np.count_nonzero(sides[0])
         counts = sides[int(flip)]
         named = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        shown = shared_labels(rows.x[:, column].astype(np.intp), rows.groups, len(levels))
+        printable = named[np.append(shown, True)[named]]
         return replace(
             group,
-            values=tuple((*levels, None)[code] for code in named[:NAMED_VALUES]),
+            values=tuple((*levels, None)[code] for code in printable[:NAMED_VALUES]),
             value_count=len(named),
             yes=right if flip else left,
             no=left if flip else right,

@@ -148,4 +148,4 @@ def _text_reason(cells: Cells, spread: float, repeats: float) -> str | None:
         r"^\p{Lu}\pL+( \p{Lu}[\pL.'-]+){1,2}$"
     ):
         return "personal"
-    return "free_text" if mostly(r"\s|\p{Han}") else "identifier"
+    return "free_text" if mostly(r"\s|\p{Han}|\pL{3}.*_.*\pL{3}") else "identifier"

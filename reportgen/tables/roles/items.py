@@ -35,6 +35,16 @@ def find_item_column(
     return None
 
 
+def find_key_column(columns: Sequence[Cells], roles: Mapping[str, str]) -> Cells | None:
+    """The id or address that names items in a table where hardly any returns."""
+    for cells in columns:
+        named = int(cells.counts.sum()) if roles.get(cells.name) != "row_number" else 0
+        if _may_name_items(cells, roles.get(cells.name)) and named:
+            if named - len(cells.distinct) < NOTABLE_SHARE * named:
+                return cells
+    return None
+
+
 def item_groups(names: Cells, copies: Indices) -> Indices:
     """One number for each item, joining the rows that share a name or copy one another."""
     from scipy.sparse import coo_array

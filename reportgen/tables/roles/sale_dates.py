@@ -93,24 +93,30 @@ def _within(column: Column, low: float, high: float) -> bool:
 
 
 def _from_year(year: Column, candidates: list[Column]) -> SaleDates:
-    years = np.floor(year.numbers())
+    columns = [year, *[c for c in candidates if np.isfinite(_months(c)).mean() > 0.5][:1]]
+    return SaleDates(tuple(column.name for column in columns), days_of(columns))
+
+
+def _months(column: Column) -> Floats:
+    numbers = column.numbers()
+    if column.labelled:
+        numbers = np.array([*map(month_number, column.labels), np.nan])[numbers.astype(int)]
+    return np.where(np.isin(numbers, range(1, 13)), numbers, np.nan)
+
+
+def days_of(columns: Sequence[Column]) -> Floats:
+    """Days since 1970, from a column of dates, or from one of years and perhaps one of months."""
+    if columns[0].kind == "date":
+        return columns[0].numbers()
+    years = np.floor(columns[0].numbers())
     known = (years >= 1900) & (years < 2200)
-    columns: tuple[str, ...] = (year.name,)
-    months = np.full(len(years), np.nan)
-    for column in candidates:
-        numbers = column.numbers()
-        if column.labelled:
-            numbers = np.array([*map(month_number, column.labels), np.nan])[numbers.astype(int)]
-        valid = np.isin(numbers, range(1, 13))
-        if valid.mean() > 0.5:
-            columns, months = (year.name, column.name), np.where(valid, numbers, np.nan)
-            break
+    months = _months(columns[1]) if len(columns) > 1 else np.full(len(years), np.nan)
     elapsed = (np.where(known, years, 1970) - 1970) * 12 + np.nan_to_num(months, nan=7) - 1
     days = (
         elapsed.astype(np.int64).astype("datetime64[M]").astype("datetime64[D]").astype(np.float64)
     )
     middle = np.minimum(days + np.where(np.isnan(months), 0, 14), today())
-    return SaleDates(columns, np.where(known, middle, np.nan))
+    return np.where(known, middle, np.nan)
 
 
 def find_coordinates(columns: Sequence[Column]) -> tuple[str, str] | None:

@@ -1,5 +1,7 @@
 """How a column was read, as plain data, so that new cells are read alike without the table."""
 
+from typing import Literal
+
 import numpy as np
 from msgspec import Struct
 
@@ -14,6 +16,7 @@ from reportgen.tables.values.columns import Column, blank_cells
 from reportgen.tables.values.conventions import Conventions
 from reportgen.tables.values.dates import Order, dates_from_numbers, read_dates
 from reportgen.tables.values.numerals import Mark, read_numerals
+from reportgen.tables.values.texts import text_column
 
 # Where the table has more blanks than this, the models have learned what a blank means.
 USUAL_BLANKS = 0.05
@@ -23,7 +26,7 @@ class Form(Struct, frozen=True, kw_only=True):
     """A `Column` without its rows."""
 
     name: str
-    kind: Kind
+    kind: Kind | Literal["text"]
     labels: tuple[str, ...] = ()
     measure: Measure | None = None
     mark: Mark | None = None
@@ -38,7 +41,7 @@ class Form(Struct, frozen=True, kw_only=True):
     @property
     def labelled(self) -> bool:
         """Whether the column holds labels and not numbers."""
-        return self.kind in ("category", "place")
+        return self.kind in ("category", "place", "text")
 
 
 def form_of(column: Column, rows: Indices | slice, *, reworded: bool = False) -> Form:
@@ -61,6 +64,8 @@ def form_of(column: Column, rows: Indices | slice, *, reworded: bool = False) ->
 
 def read_labels_like(cells: Cells, like: Form) -> Column:
     """New labels, in the table's spelling where it has them."""
+    if like.kind == "text":
+        return text_column(cells)
     postcode = headings.POSTCODE.within(like.name)
     positions, labels = read_labels(cells, postcode=postcode, known=like.labels, cut=like.cut)
     return Column(like.name, like.kind, cells.codes, np.append(positions, np.int32(-1)), labels)
@@ -70,7 +75,7 @@ def read_like(
     cells: Cells, like: Form, conventions: Conventions, source: str
 ) -> tuple[Column, Mask]:
     """New cells as the table's column, and which of the distinct ones could not be read."""
-    if like.labelled:
+    if like.labelled or like.kind == "text":
         return read_labels_like(cells, like), np.zeros(len(cells.distinct), bool)
     if like.kind == "date":
         values = _days(cells, like, conventions, source)

@@ -28,7 +28,6 @@ def noise(size, seed=2):
         ("key", [f"{n * 7919:x}-{n:x}a" for n in ROWS], "identifier"),
         ("ad", [f"Listing {n * 7}" for n in SHUFFLED], "identifier"),
         ("photo", [f"https://example.com/{n}" for n in ROWS], "link"),
-        ("about", [f"Bright flat number {n} near the park" for n in ROWS], "free_text"),
         ("Owner", [f"Jo {chr(65 + n % 20)}son" for n in ROWS], "personal"),
         ("host_name", ["Ann", "Bo"] * 30, "personal"),
         ("where", [f"{n + 3} Main Street" for n in SHUFFLED], "personal"),

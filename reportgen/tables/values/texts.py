@@ -1,0 +1,25 @@
+"""Free text, cleaned so that its words can be learned from."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from reportgen.tables.cells import MISSING, Cells, encode
+from reportgen.tables.values.columns import Column
+
+# Links, mail addresses and telephone numbers, which sellers put into descriptions.
+_CONTACTS = (
+    r"(https?://|www\.)\S+|[^\s@]+@[^\s@]+\.\w+"
+    r"|(\+|\b0)\d[\d ()/-]{7,}\d|\(?\b\d{3}\)?[ -]\d{3}-\d{4}\b"
+)
+
+
+def text_column(cells: Cells) -> Column:
+    """Each cell as one label, with single spaces between its words and no contact details."""
+    text = pc.replace_substring(cells.text, "_", " ")
+    text = pc.replace_substring_regex(text, _CONTACTS, " ")
+    text = pc.replace_substring_regex(text, r"[\s\pZ\p{Cc}]{2,}|[\p{Cc}\xa0]", " ")
+    text = pc.utf8_trim_whitespace(text)
+    blank = pc.or_(pc.equal(text, ""), cells.matching(MISSING))
+    positions, labels = encode(pc.if_else(blank, None, text))
+    lookup = np.append(positions, np.int32(-1))
+    return Column(cells.name, "category", cells.codes, lookup, np.array(labels.to_pylist(), object))
