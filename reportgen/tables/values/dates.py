@@ -1,6 +1,7 @@
 """Dates in any common spelling, as days since 1970. Day and month are settled for each column."""
 
 import re
+import time
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import lru_cache
@@ -9,6 +10,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pyarrow.compute as pc
 
+from reportgen.errors import InputError
 from reportgen.tables.cells import MISSING, Cells, Floats, encode, plain_text
 from reportgen.tables.names import words
 
@@ -36,6 +38,12 @@ _FILLER = re.compile(
     r"st|nd|rd|th|er|of|de|del|г|года|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"
 )
 _TIME = r"(?i)(T\d{4,6}|(T|,? +|,? at +)\d\d?:\d\d).*$"
+# "Sat Jan 09 00:00:00 EDT 2021" has its year after the time.
+_TIME_WITHIN = r"^(\D+ \d\d?) \d\d?:\d\d(?::[\d.]+)?(?: [-+\w:/]+)? (\d{4})$"
+_YEAR_AND_NUMBER = r"^\d{4}[-/]\d+$|^\d+[-/]\d{4}$"
+# The year before the first of each era, in Taiwan and Japan.
+_ERAS = {"民國": 1911, "令和": 2018, "R": 2018, "平成": 1988, "H": 1988, "昭和": 1925, "S": 1925}
+_THAI_YEARS = 543
 # The part of a column's filled cells that must be dates.
 MIN_DATES = 0.9
 
@@ -99,7 +107,8 @@ class Dates:
 
 def read_dates(cells: Cells) -> Dates:
     """Parse every distinct cell, once for each day that timestamps fall on."""
-    codes, days = encode(pc.replace_substring_regex(plain_text(cells.text), _TIME, ""))
+    text = pc.replace_substring_regex(plain_text(cells.text), _TIME_WITHIN, r"\1 \2")
+    codes, days = encode(pc.replace_substring_regex(text, _TIME, ""))
     both = np.array([_readings(text) for text in days.to_pylist()], np.float64).reshape(-1, 2)[
         codes
     ]
@@ -107,8 +116,41 @@ def read_dates(cells: Cells) -> Dates:
         # A workbook's cell that has lost its date format.
         serial = _from_serial(cells.stored)[:, None]
         both = np.where(np.isnan(both) & np.isfinite(both).any(), serial, both)
+    if (unread := np.isnan(both).all(axis=1)).any():
+        # Where "2024-3" runs on to "2024-13" and beyond, it numbers the year's sales.
+        numbered = cells.matching(_YEAR_AND_NUMBER)
+        if (past := numbered & unread).sum() > 2 or cells.share(past) > 0.02:
+            both[numbered] = np.nan
     _undo_half_conversion(cells, both)
     return Dates(cells, both[:, 0], both[:, 1])
+
+
+def dates_in_format(cells: Cells, format: str) -> Floats:
+    """Each distinct cell's date by a `strptime` format, or NaN where the format does not fit."""
+    moment = datetime(2024, 11, 23, tzinfo=UTC)
+    try:
+        example = moment.strftime(format)
+        dated = time.strptime(example, format).tm_year == moment.year
+    except (ValueError, re.error):
+        dated = False
+    if not dated:
+        raise InputError(
+            f'"{cells.name}": the format "{format}" does not describe a date with its year. '
+            'Write it like "%d/%m/%Y".'
+        )
+
+    def day(text: str) -> float:
+        try:
+            # A spreadsheet drops the zero in front of 01022024.
+            lost_zero = example.isdecimal() and len(text) == len(example) - 1
+            found = time.strptime("0" * lost_zero + text, format)
+        except ValueError:
+            # A workbook's true date is the same date however the sheet shows it.
+            stored = re.match(r"\d{4}-\d\d-\d\d", text) if not format.startswith("%Y-") else None
+            return _unambiguous(stored[0]) if stored else np.nan
+        return _day(*found[:3])
+
+    return np.array([day(text) for text in plain_text(cells.text).to_pylist()], np.float64)
 
 
 def _undo_half_conversion(cells: Cells, both: Floats) -> None:
@@ -143,8 +185,11 @@ def holds_dates(cells: Cells) -> bool:
 
 
 def dates_from_numbers(numbers: Floats) -> Floats:
-    """Dates kept as 20240131, 202401, spreadsheet serial numbers or Unix time, else NaN."""
-    days = _from_serial(numbers)
+    """Dates kept as numbers, else NaN.
+
+    These are 20240131, 202401, 2024.25, Taiwan's 1130131, spreadsheet serials and Unix time.
+    """
+    days = np.fmin(_from_serial(numbers), np.fmin(_from_years(numbers), _from_taiwan(numbers)))
     for tick in (1, 1e3, 1e6, 1e9):
         # From 1990 to 2049: earlier seconds would pass for other things.
         unix = (numbers > 6.4e8 * tick) & (numbers < 2.5e9 * tick)
@@ -153,6 +198,41 @@ def dates_from_numbers(numbers: Floats) -> Floats:
     for index in np.flatnonzero(compact):
         digits = f"{numbers[index]:.0f}"
         days[index] = _day(int(digits[:4]), int(digits[4:6]), int(digits[6:] or 1))
+    return days
+
+
+def _from_years(numbers: Floats) -> Floats:
+    """Years with a fraction. Whole years alone are no dates, and 2024.3 may be a quarter."""
+    days = np.full(len(numbers), np.nan)
+    chosen = (numbers >= 1900) & (numbers < 2100)
+    years, parts = np.divmod(numbers[chosen], 1)
+    hundredths = (100 * parts).round(6)
+    if np.isin(hundredths, (0, 10, 20, 30, 40)).all():
+        return days
+    # 2024.01 to 2024.12 count the months themselves.
+    twelfths = hundredths - 1 if np.isin(hundredths, range(1, 13)).all() else 12 * parts
+    if (np.abs(twelfths - twelfths.round()) < 0.05).all():
+        months = (12 * (years - 1970) + twelfths.round()).astype(int).astype("datetime64[M]")
+        days[chosen] = months.astype("datetime64[D]").astype(np.float64)
+    else:
+        starts = (years - 1970).astype(int).astype("datetime64[Y]").astype("datetime64[D]")
+        days[chosen] = starts.astype(np.float64) + np.floor(parts * (365 + (years % 4 == 0)))
+    return days
+
+
+def _from_taiwan(numbers: Floats) -> Floats:
+    """Years from 1912, then month and day. With six digits alone, the year could be any era's."""
+    days = np.full(len(numbers), np.nan)
+    chosen = np.flatnonzero((numbers > 3e5) & (numbers < 1.5e6) & (numbers == np.floor(numbers)))
+    found = np.array(
+        [
+            _day(_ERAS["民國"] + number // 10_000, number // 100 % 100, number % 100)
+            for number in numbers[chosen].astype(int).tolist()
+        ]
+    )
+    # Some databases write 2024 as 124, which would lie years ahead.
+    if (numbers[chosen] > 1e6).any() and (found > today() + 366).mean() < 0.02:
+        days[chosen] = found
     return days
 
 
@@ -173,6 +253,11 @@ def _readings(text: str) -> tuple[float, float]:
 
 
 def _unambiguous(text: str) -> float:
+    if found := re.fullmatch(
+        rf"({'|'.join(_ERAS)}|(?=1[01]\d[/年]))(\d{{1,3}}|元)[/.年](\d\d?)[/.月](\d\d?)日?", text
+    ):
+        era = _ERAS[found[1] or "民國"]
+        return _day(era + int(found[2].replace("元", "1")), int(found[3]), int(found[4]))
     if found := (
         re.fullmatch(r"(\d{4})[-/.年년] ?(\d\d?)[-/.月월] ?(\d\d?)[日일.Z]?", text)
         or re.fullmatch(r"((?:19|20)\d\d)(\d\d)(\d\d)", text)
@@ -204,7 +289,7 @@ def _unambiguous(text: str) -> float:
 def _year(digits: str) -> int:
     """Two digits mean the latest such year that is not far in the future."""
     if len(digits) == 4:
-        return int(digits)
+        return int(digits) - _THAI_YEARS * (2500 <= int(digits) < 2600)
     return 2000 + int(digits) - (100 if 2000 + int(digits) > datetime.now(UTC).year + 10 else 0)
 
 
