@@ -2,12 +2,15 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from reportgen.tables.names import words
 from reportgen.tables.values.vocabulary import (
     CURRENCIES,
+    MIL_IS_MILLION,
+    MIL_IS_THOUSAND,
     PERIODS,
     SCALES,
     SHARED_SIGNS,
@@ -37,6 +40,19 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     return re.compile(_one_of(SCALES)), re.compile(_one_of(CURRENCIES))
 
 
+# The scale words that mean nothing else in a column's name.
+_PLAIN_SCALES = {word for word in SCALES if len(word) > 3 or not word.isascii()} - {"arab", "mill"}
+_PLAIN_SCALES |= {"k", "cr", "lac", "mio", "mln", "tsd", "mn", "bn"}
+_TIMES = {
+    "10": 10,
+    "ten": 10,
+    "十": 10,
+    "100": 100,
+    "hundred": 100,
+    "百": 100,
+    "백": 100,
+    "천": 1000,
+}
 _BOUND = re.compile(r"[<>≤≥]|\b(under|below|up to|less|more|bis|unter|до|hasta)\b|以[上下]")
 _ROUGHLY = re.compile(r"\b(approx\w*|about|around|ca|circa|c|env|etwa|около)\b|[~≈约]")
 
@@ -68,9 +84,36 @@ def scale_of(word: str) -> float:
     return float(SCALES[word.casefold()])
 
 
-def has_scale(text: str) -> bool:
-    """Whether a text speaks of thousands, millions and the like."""
-    return bool(_patterns()[0].search(text.casefold()) or re.search(r"000|\b[kKTM][A-Z]{3}", text))
+def scale_in_name(name: str) -> tuple[float, str | None]:
+    """What a name such as "price ($000s)" counts in, or 1, and the currency that it states."""
+    scales, currencies = _patterns()
+    text = re.sub(
+        r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", unicodedata.normalize("NFKC", name)
+    ).casefold()
+    # What the price is for has no bearing, as in "per 1000 km" and "€/m".
+    text = re.sub(r"(/|\b(per|pro|por|par) )\s*[\d,.]*\s*\w+|\b(sq\.? ?m|[mм]\^?[23])\b", " ", text)
+    text = re.sub(r"\b([ktm])(?=(eur|usd|gbp|chf|sek|nok|dkk|czk|pln|kr)\b|€)", r"\1 ", text)
+    text = re.sub(r"\bt (?=eur|usd|chf|sek|dkk|kr|€)|\b(miles de|milhares|milliers)\b", "k ", text)
+    currency = currency_in(text)
+    if found := re.search(r"(?<![\d.,])(?:1(0{0,2})|(?<!\w))((?:[,.' ]?000)+)(?!\d)", text):
+        zeros = len(found[1] or "") + found[2].count("0")
+        return 10.0**zeros, currency
+    # "price_bin" is no Turkish thousand, but "(bin)", "in bin" and "bin TL" are.
+    marked = currencies.sub("¤", text) if currency else text
+    for found in scales.finditer(marked):
+        before, after = marked[: found.start()].rstrip(" ."), marked[found.end() :].lstrip(" .")
+        framed = re.search(r"(\bin|\ben|[¤(\[])$", before) and re.match(r"[)\]¤]|$", after)
+        if found[0] in _PLAIN_SCALES or framed or after.startswith("¤"):
+            times = re.search(r"(\b10{1,2}|ten|hundred|十|百|백|천)$", before)
+            count = _TIMES[times[0]] if times else 1
+            return count * (
+                _mil_in(currency) if found[0] == "mil" else scale_of(found[0])
+            ), currency
+    return 1.0, currency
+
+
+def _mil_in(currency: str | None) -> float:
+    return 1e3 if currency in MIL_IS_THOUSAND else 1e6 if currency in MIL_IS_MILLION else math.nan
 
 
 @lru_cache(maxsize=4096)

@@ -10,16 +10,19 @@ from reportgen.errors import InputError
 from reportgen.tables import headings
 from reportgen.tables.cells import Cells, Floats, Indices, Mask
 from reportgen.tables.names import listed, quoted, words
-from reportgen.tables.values.affixes import Affix, currency_in, has_scale, read_affix
+from reportgen.tables.values.affixes import Affix, read_affix, scale_in_name
 from reportgen.tables.values.conventions import Conventions
 from reportgen.tables.values.numerals import Mark, Numerals, read_numerals
+from reportgen.tables.values.vocabulary import MIL_IS_MILLION, MIL_IS_THOUSAND
 
 # Past this, a float no longer holds every whole amount.
 MAX_PRICE = 2.0**53
 # Currencies whose thousands are mostly marked with a dot.
 _DOT_GROUPS = ("EUR", "BRL", "TRY", "IDR", "VND", "DKK", "ISK", "kr", "RON", "ARS", "CLP", "COP")
-_MIL_IS_MILLION = ("USD", "GBP", "AUD", "NZD", "CAD", "SGD", "HKD", "MYR", "ZAR", "CZK", "RON")
-_MIL_IS_THOUSAND = ("BRL", "EUR", "MXN", "ARS", "CLP", "COP", "PEN", "UYU")
+_SCALE_NAMES = {1e3: "thousand", 1e5: "lakh", 1e6: "million", 1e7: "crore", 1e9: "billion"}
+_SCALE_NAMES |= {1e8: "100 million"}
+_SPOKEN = {"元": "yuan", "CNY": "yuan", "JPY": "yen", "KRW": "won", "$": "dollars", "Rs": "rupees"}
+_SPOKEN |= {"INR": "rupees", "EUR": "euros", "GBP": "pounds"}
 
 
 @dataclass(frozen=True)
@@ -165,9 +168,9 @@ def _refuse_half_converted(numerals: Numerals) -> None:
 
 
 def _mil(name: str, numbers: Floats, in_mil: Mask, currency: str | None) -> float:
-    if currency in _MIL_IS_THOUSAND or (numbers[in_mil] >= 100).any():
+    if currency in MIL_IS_THOUSAND or (numbers[in_mil] >= 100).any():
         return 1e3
-    if currency in _MIL_IS_MILLION:
+    if currency in MIL_IS_MILLION:
         return 1e6
     # A few such cells can be set aside without skewing the rest.
     if in_mil.mean() < 0.02:
@@ -180,7 +183,23 @@ def _mil(name: str, numbers: Floats, in_mil: Mask, currency: str | None) -> floa
 
 def header_currency(name: str) -> str | None:
     """The currency in a name such as "price (EUR)", unless it also speaks of thousands."""
-    spaced = name.replace("_", " ")
-    currency = currency_in(spaced)
-    stated = currency not in ("Ft", "ZAR", "CHF") or (currency or "") in spaced.upper().split()
-    return currency if stated and currency != "Ft" and not has_scale(spaced) else None
+    scale, currency = scale_in_name(name)
+    return _stated(currency, name) if scale == 1 else None
+
+
+def header_unit(name: str) -> str | None:
+    """What a price counts in if its name gives a scale: "10,000 yuan" for "总价(万元)"."""
+    scale, currency = scale_in_name(name)
+    if scale == 1:
+        return None
+    currency = _stated(currency, name) or ""
+    indian = scale in (1e5, 1e7) and re.search(r"(?i)la(kh|c)|cr|\bl\b", words(name))
+    count = _SCALE_NAMES.get(scale) if indian or scale not in (1e5, 1e7) else None
+    count = "mil" if np.isnan(scale) else count or f"{scale:,.0f}"
+    return f"{count} {_SPOKEN.get(currency, currency)}".strip()
+
+
+def _stated(currency: str | None, name: str) -> str | None:
+    """In a name, "ft", "r" and "fr" are seldom currencies."""
+    spelled = currency not in ("Ft", "ZAR", "CHF") or (currency or "") in name.upper()
+    return currency if spelled else None

@@ -48,6 +48,8 @@ SCALES = _by_spelling(
         "1": "mil",
     }
 )
+MIL_IS_MILLION = ("USD", "GBP", "AUD", "NZD", "CAD", "SGD", "HKD", "MYR", "ZAR", "CZK", "RON")
+MIL_IS_THOUSAND = ("BRL", "EUR", "MXN", "ARS", "CLP", "COP", "PEN", "UYU")
 # Each unit's quantity, and its size in that quantity's first unit.
 UNITS = {
     "m²": ("area", 1.0),
