@@ -2,7 +2,8 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Sequence
+from bisect import bisect
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
@@ -115,6 +116,22 @@ class Signed:
 
 
 @dataclass(frozen=True)
+class Origins:
+    """Where the rows of a grid stand in their files."""
+
+    # For each unbroken run of rows: its first position, its file and its first row there.
+    runs: Sequence[tuple[int, str, int]]
+
+    def __call__(self, positions: Iterable[int]) -> list[tuple[str, int]]:
+        """The file's name and the row's number in a spreadsheet, for each position."""
+        found = []
+        for position in map(int, positions):
+            start, name, row = self.runs[bisect(self.runs, position, key=lambda run: run[0]) - 1]
+            found.append((name, row + position - start))
+        return found
+
+
+@dataclass(frozen=True)
 class Grid:
     """Every column of a table, with the rows that could not be lined up with the header."""
 
@@ -123,6 +140,7 @@ class Grid:
     ragged: list[str] = field(default_factory=list)
     # The rows that ended early and were filled up with gaps.
     short: Sequence[int] = ()
+    runs: Sequence[tuple[int, str, int]] = ()
 
     def __post_init__(self) -> None:
         for cells in self.columns:
@@ -134,6 +152,11 @@ class Grid:
     def names(self) -> list[str]:
         """The columns' names."""
         return [cells.name for cells in self.columns]
+
+    @property
+    def origins(self) -> Origins:
+        """Where each row came from. A source with no rows of its own counts records from 1."""
+        return Origins(self.runs or [(0, self.source.name, 1)])
 
 
 def matches(text: pa.Array, pattern: str) -> Mask:

@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from reportgen.errors import InputError
 from reportgen.results.data import Source
-from reportgen.tables.cells import Cells, Grid, from_text
+from reportgen.tables.cells import Cells, Grid, Indices, from_text
 from reportgen.tables.formats.header import HEAD_ROWS, Expected, find_header, no_header
 from reportgen.tables.limits import MAX_CELL_BYTES, cell_too_long, check_shape
 from reportgen.tables.names import quoted, unique_names
@@ -53,6 +53,8 @@ class Split:
     columns: list[pa.ChunkedArray]
     ragged: list[str]
     short: list[int]
+    # Each record's row in a spreadsheet.
+    rows: Indices
 
 
 def delimited_grid(split: Split, source: Source) -> Grid:
@@ -62,7 +64,9 @@ def delimited_grid(split: Split, source: Source) -> Grid:
         columns.append(from_text(name, split.columns.pop(0)))
         _check_cells(columns[-1], split.layout, source.name)
         pa.default_memory_pool().release_unused()
-    return Grid(source, columns, split.ragged, split.short)
+    starts = np.flatnonzero(np.diff(split.rows, prepend=-1) != 1).tolist()
+    runs = [(start, source.name, int(split.rows[start])) for start in starts]
+    return Grid(source, columns, split.ragged, split.short, runs)
 
 
 def split_delimited(text: bytes, name: str, expected: Expected) -> Split:
@@ -131,18 +135,21 @@ def _read_body(text: bytes, layout: _Layout, at: int, name: str) -> Split:
     if width == len(header) + 1 and _starts_with_row_names(layout.rows[at + 1 :]):
         header = ["", *header]
     width = max(width, len(header))
-    body = pa.py_buffer(text)[layout.ends[at] :]
+    end = len(text) - len(text[-100:]) + len(text[-100:].rstrip(b"\r\n")) + 1
+    body = pa.py_buffer(text)[layout.ends[at] : end]
     table, odd = _parse(body, layout, width)
     check_shape(name, rows=table.num_rows, columns=width)
-    table, ragged, short = _with_odd_rows(table, odd, layout, name)
+    numbers = np.arange(table.num_rows + len(odd), dtype=np.int32) + at + 2
+    table, lost, short = _with_odd_rows(table, odd, layout, name)
+    ragged, numbers = [odd[position] for position in lost], np.delete(numbers, lost)
     if width > len(header):
         extra = [from_text("", column).codes >= 0 for column in table.columns[len(header) :]]
         spilled = np.any(extra, axis=0)
         rows = table.filter(spilled).to_pylist()
         ragged += [layout.separator.join(row.values()) for row in rows]
         short = np.flatnonzero(np.isin(np.flatnonzero(~spilled), short)).tolist()
-        table = table.filter(~spilled) if rows else table
-    return Split(layout, header, table.columns[: len(header)], ragged, short)
+        table, numbers = table.filter(~spilled) if rows else table, numbers[~spilled]
+    return Split(layout, header, table.columns[: len(header)], ragged, short, numbers)
 
 
 def _starts_with_row_names(rows: list[list[str]]) -> bool:
@@ -171,6 +178,7 @@ def _parse(body: pa.Buffer, layout: _Layout, width: int) -> tuple[pa.Table, dict
             delimiter=layout.separator,
             escape_char=layout.escape or False,
             newlines_in_values=True,
+            ignore_empty_lines=False,
             invalid_row_handler=note,
         ),
         pyarrow.csv.ConvertOptions(
@@ -182,8 +190,11 @@ def _parse(body: pa.Buffer, layout: _Layout, width: int) -> tuple[pa.Table, dict
 
 def _with_odd_rows(
     table: pa.Table, odd: dict[int, str], layout: _Layout, name: str
-) -> tuple[pa.Table, list[str], list[int]]:
-    """Put back, in their places, the rows that only lack cells or have empty ones to spare."""
+) -> tuple[pa.Table, list[int], list[int]]:
+    """Put back, in their places, the rows that only lack cells or have empty ones to spare.
+
+    Also returns the old positions of the other odd rows, and the new ones of the short rows.
+    """
     width = table.num_columns
     ragged, fitted, ended_early = [], {}, []
     for position, text in odd.items():
@@ -191,7 +202,7 @@ def _with_odd_rows(
         lines = io.StringIO(text, newline="")
         row = next(csv.reader(lines, delimiter=layout.separator, escapechar=layout.escape), [])
         if any(cell.strip() for cell in row[width:]):
-            ragged.append(text)
+            ragged.append(position)
         else:
             fitted[position] = (row + [""] * width)[:width]
             ended_early.append(len(row) < min(width, layout.usual_width[0]))

@@ -49,7 +49,8 @@ def read_workbook(raw: bytes, source: Source, expected: Expected, wanted: str | 
         raise no_header(source.name, head)
     body = list(zip(*rows[at + 1 :], strict=True)) or [()] * len(head[at])
     columns = [from_objects(*pair) for pair in zip(unique_names(head[at]), body, strict=True)]
-    return Grid(msgspec.structs.replace(source, sheet=sheet.name), columns)
+    runs = [(0, source.name, (sheet.start or (0, 0))[0] + at + 2)]
+    return Grid(msgspec.structs.replace(source, sheet=sheet.name), columns, runs=runs)
 
 
 def _add_signs(rows: list[list[Any]], sheet: CalamineSheet, raw: bytes) -> None:
