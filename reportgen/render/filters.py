@@ -9,6 +9,8 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from reportgen.render import notation
+from reportgen.render.cases import unworded
+from reportgen.results.answers.description import is_year
 from reportgen.results.data import Feature
 from reportgen.results.models import USABLE_ERROR
 
@@ -138,7 +140,11 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "significant": notation.significant,
     "statistic": notation.statistic,
     "decimals": notation.decimals,
-    "is_year": notation.is_year,
+    "is_year": is_year,
+    "directed": notation.directed,
+    "age": notation.age,
+    "explained": notation.explained,
+    "unworded": unworded,
     "day": notation.day,
     "clipped": notation.clipped,
 }

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from functools import cache
 from math import floor, log10
 
+from reportgen.results.answers.description import is_year
 from reportgen.results.data import Feature
 
 MINUS = "−"
@@ -66,6 +67,11 @@ def percent(share: float | None, *, near: float | None = None) -> str:
     return f"{text}%"
 
 
+def directed(share: float, above: str, below: str, *, near: float | None = None) -> str:
+    """A share whose sign is put in words: 5% less, 3% too high."""
+    return f"{percent(abs(share), near=near)} {above if share >= 0 else below}"
+
+
 @cache
 def _symbol(currency: str) -> str:
     if not (currency.isascii() and currency.isalpha() and currency.isupper()):
@@ -119,10 +125,19 @@ def short_day(when: str | float) -> str:
     return " ".join((number, month[:3], year))
 
 
-def is_year(feature: Feature) -> bool:
-    """Whether a column holds years (or 0 for never), which take no thousands mark."""
-    known = [value for value in feature.quantiles if value]
-    return bool(known) and all(1700 <= value <= 2300 for value in known) and known[-1] >= 1900
+def age(years: float) -> str:
+    """A length of time, as closely as anyone would say it."""
+    if years < 0.1:
+        return "under two months"
+    if years < 2:
+        months = round(years * 12)
+        return f"about {months} month{'s' * (months != 1)}"
+    return f"{significant(years, 2) if years < 10 else fixed(years)} years"
+
+
+def explained(r2: float, nothing: str = "none") -> str:
+    """R² as a share of the variation, or a word if it would round to nothing or less."""
+    return percent(r2) if r2 >= 0.005 else nothing
 
 
 def decimals(feature: Feature, given: bool = False) -> int:

@@ -9,9 +9,13 @@ import jinja2
 from jinja2.bccache import Bucket
 
 from reportgen.errors import InputError
+from reportgen.render.cases import Cases
 from reportgen.render.filters import FILTERS
 from reportgen.render.palette import palette
 from reportgen.results import Overview, Results
+from reportgen.results.answers.answering import answered
+from reportgen.results.answers.nouns import nouns
+from reportgen.results.clients import DETAILED
 
 
 class _Compiled(jinja2.BytecodeCache):
@@ -48,7 +52,7 @@ def jinja(folder: str | None, *, escaped: bool) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        extensions=["jinja2.ext.do"],
+        extensions=["jinja2.ext.do", Cases],
         bytecode_cache=_compiled(escaped),
     )
     made.filters.update(FILTERS)
@@ -60,13 +64,22 @@ class Templates:
 
     def __init__(self, results: Results | Overview) -> None:
         self._folder = results.presentation.templates
-        self._globals = {"r": results, "colours": palette(results.presentation.colour)}
+        self._globals = {
+            # A program may have changed the figures since they were answered.
+            "r": answered(results) if isinstance(results, Results) else results,
+            "colours": palette(results.presentation.colour),
+            "nouns": nouns(results),
+            "DETAILED": DETAILED,
+        }
+        self._environments: dict[bool, jinja2.Environment] = {}
 
     def get_template(self, name: str) -> jinja2.Template:
         """Load a template. One named `*.html.j2` escapes, and so does all that it imports."""
-        made = jinja(self._folder, escaped=name.endswith(".html.j2"))
-        made.globals.update(self._globals)
-        return made.get_template(name)
+        escaped = name.endswith(".html.j2")
+        if escaped not in self._environments:
+            self._environments[escaped] = jinja(self._folder, escaped=escaped)
+            self._environments[escaped].globals.update(self._globals)
+        return self._environments[escaped].get_template(name)
 
     def render(self, name: str, **values: Any) -> str:
         """Fill a template. A fault in one of the user's own names its file and line."""

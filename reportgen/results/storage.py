@@ -3,6 +3,7 @@
 import msgspec
 
 from reportgen.errors import InputError
+from reportgen.results.answers.answering import answered
 from reportgen.results.clients import LISTED
 from reportgen.results.overview import Overview
 from reportgen.results.report import SCHEMA, Results
@@ -32,7 +33,11 @@ def from_json(raw: bytes) -> Results | Overview:
                 f"these results have format {schema} and this release reads up to {SCHEMA}. "
                 "Upgrade reportgen."
             )
-        results: Results | Overview = msgspec.json.decode(raw, type=Results | Overview)
+        fields = msgspec.json.decode(raw, type=dict[str, msgspec.Raw])
+        # Answers follow from the figures, and each release words cases of its own.
+        fields.pop("answers", None)
+        figures = msgspec.json.encode(fields)
+        results: Results | Overview = msgspec.json.decode(figures, type=Results | Overview)
     except msgspec.MsgspecError as error:
         raise InputError(f"not a results.json of reportgen: {error}") from None
-    return results
+    return answered(results) if isinstance(results, Results) else results

@@ -5,6 +5,8 @@ from typing import Literal
 from reportgen.results.record import Record
 
 Diagnosis = Literal["no_signal", "too_simple", "about_right", "memorising"]
+# A tree that explains less than this of unseen prices has found next to nothing.
+SIGNAL = 0.05
 
 
 class Curve(Record, frozen=True, kw_only=True):

@@ -6,10 +6,9 @@ from datetime import date
 import numpy as np
 
 from reportgen.analysis.checks.verdict import judged, skipped
-from reportgen.pricing.rows import Floats
+from reportgen.analysis.evidence import Evidence
+from reportgen.results import Results
 from reportgen.results.checks import Check, Severity
-from reportgen.results.data import DataSummary
-from reportgen.tables.table import Table
 
 # Below this the test rows are too few to know the error to within about a quarter.
 FEWEST_ROWS = 200
@@ -30,44 +29,48 @@ _SENSITIVE = re.compile(
 )
 
 
-def check_few_rows(data: DataSummary) -> Check:
+def few_rows(r: Results, evidence: Evidence) -> Check:
     """Flag a table too small to trust its own error figures."""
-    distinct = data.items or data.rows_used
-    return judged("few_rows", distinct < FEWEST_ROWS, "serious", distinct, FEWEST_ROWS)
+    distinct = r.data.items or r.data.rows_used
+    return judged(distinct < FEWEST_ROWS, "serious", distinct, FEWEST_ROWS)
 
 
-def check_stale_data(collected: int | date | None, data: DataSummary, today: date) -> Check:
+def stale_data(r: Results, evidence: Evidence) -> Check:
     """Age the data from `context.collected`, or else from the table's latest date."""
-    when = str(collected or data.last_date or "")
+    collected, today = evidence.study.context.collected, evidence.today
+    when = str(collected or r.data.last_date or "")
     if not when:
-        return skipped("stale_data", "no_dates")
+        return skipped("no_dates")
     # A bare year or month gets the benefit of the doubt.
     latest = date.fromisoformat(when + {4: "-12-31", 7: "-28"}.get(len(when), ""))
     years = round(max(0, (today - latest).days) / 365.25, 1)
     case = "context" if collected else "table"
-    return judged("stale_data", years > STALE_YEARS, "serious", years, STALE_YEARS, case=case)
+    return judged(years > STALE_YEARS, "serious", years, STALE_YEARS, case=case)
 
 
-def check_capped_target(prices: Floats) -> Check:
+def capped_target(r: Results, evidence: Evidence) -> Check:
     """Flag a pile of rows at exactly the top price, far above the piles just below it."""
+    prices = evidence.table.prices
     counts = np.unique(prices, return_counts=True)[1]
     share = float(counts[-1] / len(prices))
     piled = counts[-1] >= max(5, 3 * counts[-6:-1].max(initial=0))
     fired = bool(piled and share >= CAPPED_SHARE)
-    return judged("capped_target", fired, "warning", share, CAPPED_SHARE)
+    return judged(fired, "warning", share, CAPPED_SHARE)
 
 
-def check_leak(table: Table) -> Check:
+def leak(r: Results, evidence: Evidence) -> Check:
     """A leak that was left out is a note. One that the study keeps voids the error figures."""
+    table = evidence.table
     caught = tuple(column.name for column in table.excluded if column.reason == "leak")
     kept = tuple(column.name for column in table.kept_leaks)
     if kept:
-        return judged("leak", True, "serious", len(kept), 0, case="kept", columns=kept)
-    return judged("leak", bool(caught), "note", len(caught), 0, columns=caught)
+        return judged(True, "serious", len(kept), 0, case="kept", columns=kept)
+    return judged(bool(caught), "note", len(caught), 0, columns=caught)
 
 
-def check_near_price(table: Table) -> Check:
+def near_price(r: Results, evidence: Evidence) -> Check:
     """Flag a feature such as the list price, which is honest, but not every item has one."""
+    table = evidence.table
 
     def is_near(name: str) -> bool:
         values = table.features[name].to_numpy()
@@ -76,28 +79,28 @@ def check_near_price(table: Table) -> Check:
     leaks = {leak.name for leak in table.kept_leaks}
     amounts = (n for n, kind in table.kinds.items() if kind == "numeric" and n not in leaks)
     columns = tuple(filter(is_near, amounts))
-    return judged("near_price", bool(columns), "warning", len(columns), 0, columns=columns)
+    return judged(bool(columns), "warning", len(columns), 0, columns=columns)
 
 
-def check_repeated_rows(data: DataSummary) -> Check:
+def repeated_rows(r: Results, evidence: Evidence) -> Check:
     """Flag rows that copy another."""
-    share = data.repeated_rows / data.rows_used
+    share = r.data.repeated_rows / r.data.rows_used
     severity: Severity = "warning" if share >= REPEATED_OFTEN else "note"
-    return judged("repeated_rows", share >= REPEATED_SHARE, severity, share, REPEATED_SHARE)
+    return judged(share >= REPEATED_SHARE, severity, share, REPEATED_SHARE)
 
 
-def check_sensitive_feature(data: DataSummary) -> Check:
+def sensitive_feature(r: Results, evidence: Evidence) -> Check:
     """Flag features whose name or label points to who lives there, not to what is priced."""
 
     def words(text: str) -> str:
         return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))).lower()
 
-    names = {words(feature.name) for feature in data.features}
+    names = {words(feature.name) for feature in r.data.features}
     columns = tuple(
         feature.name
-        for feature in data.features
+        for feature in r.data.features
         if any(_SENSITIVE.search(words(text)) for text in (feature.name, feature.label))
         # The widely copied Boston table names its race-derived column "B" or "black".
         or ("lstat" in names and words(feature.name) in ("b", "black"))
     )
-    return judged("sensitive_feature", bool(columns), "warning", len(columns), 0, columns=columns)
+    return judged(bool(columns), "warning", len(columns), 0, columns=columns)

@@ -11,10 +11,6 @@ from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.tree.curves import OVERFIT_GAP
 from reportgen.results import Results
 from reportgen.results.checks import Check, Severity
-from reportgen.results.clients import Client, Steadiness
-from reportgen.results.models import Headline, Misses, Model, Segment, StressTest
-from reportgen.results.ratios import Ratios
-from reportgen.results.tree import Tree
 
 # A model that saves less of the baseline's error than this is not worth its upkeep.
 LEAST_GAIN = 0.10
@@ -30,101 +26,102 @@ DISTORTING_SHARE = 0.10
 SHORTFALL = 0.05
 
 
-def check_weak_model(headline: Headline) -> Check:
+def weak_model(r: Results, evidence: Evidence) -> Check:
     """The model must cut the baseline's error by a tenth, and by more than noise."""
+    headline = r.headline
     small, lucky = headline.gain < LEAST_GAIN, headline.gain_span.low <= 0
     case = "small_gain" if small else "within_noise" if lucky else None
-    return judged("weak_model", small or lucky, "serious", headline.gain, LEAST_GAIN, case=case)
+    return judged(small or lucky, "serious", headline.gain, LEAST_GAIN, case=case)
 
 
-def check_overfit(tree: Tree, recommended: str) -> Check:
+def overfit(r: Results, evidence: Evidence) -> Check:
     """Flag a tuned tree that fits its training rows much better than unseen ones."""
-    curve, at = tree.complexity_curve, tree.tuned_depth - 1
+    curve, at = r.tree.complexity_curve, r.tree.tuned_depth - 1
     gap = curve.training[at] - curve.validation[at]
-    severity: Severity = "warning" if recommended == "tree" else "note"
-    return judged("overfit", gap > OVERFIT_GAP, severity, gap, OVERFIT_GAP)
+    severity: Severity = "warning" if r.recommended == "tree" else "note"
+    return judged(gap > OVERFIT_GAP, severity, gap, OVERFIT_GAP)
 
 
-def check_unstable_price(steadiness: Steadiness, client_count: int) -> Check:
+def unstable_price(r: Results, evidence: Evidence) -> Check:
     """Serious if the typical price wobbles; a warning if only many of the clients' do."""
-    if steadiness.model <= UNSTEADY and steadiness.unsteady_clients > client_count / 4:
-        return judged("unstable_price", True, "warning", steadiness.model, UNSTEADY, case="clients")
+    steadiness = r.steadiness
+    if steadiness.model <= UNSTEADY and steadiness.unsteady_clients > r.client_count / 4:
+        return judged(True, "warning", steadiness.model, UNSTEADY, case="clients")
     fired = steadiness.model > UNSTEADY
-    return judged("unstable_price", fired, "serious", steadiness.model, UNSTEADY)
+    return judged(fired, "serious", steadiness.model, UNSTEADY)
 
 
-def check_outside_data(clients: tuple[Client, ...]) -> Check:
+def outside_data(r: Results, evidence: Evidence) -> Check:
     """Flag clients with a value that no row has."""
+    clients = r.clients
     if not clients:
-        return skipped("outside_data", "no_clients")
+        return skipped("no_clients")
     count = sum(bool(client.outside_data) for client in clients)
     columns = tuple(dict.fromkeys(name for client in clients for name in client.outside_data))
-    return judged("outside_data", count > 0, "warning", count, 0, columns=columns)
+    return judged(count > 0, "warning", count, 0, columns=columns)
 
 
-def check_large_rare_errors(model: Model, misses: Misses) -> Check:
+def large_rare_errors(r: Results, evidence: Evidence) -> Check:
     """Flag an average that hides a few disasters."""
+    model, misses = r.model(r.recommended), r.misses
     if misses.worst_rows < FEWEST_MISSES:
-        return skipped("large_rare_errors", "few_tests")
+        return skipped("few_tests")
     ratio = model.mae_to_rmse or 1.0
     uneven, wrong = ratio < RARE_ERRORS_RATIO, misses.worst_mdape > RARE_ERRORS_SHARE
     case = "dear_items" if uneven and not wrong else None
-    return judged(
-        "large_rare_errors", uneven and wrong, "warning", ratio, RARE_ERRORS_RATIO, case=case
-    )
+    return judged(uneven and wrong, "warning", ratio, RARE_ERRORS_RATIO, case=case)
 
 
-def check_suspect_prices(r: Results) -> Check:
+def suspect_prices(r: Results, evidence: Evidence) -> Check:
     """Flag prices that look mistyped; a warning if they distort the error figures."""
     suspects = r.suspects
     assert suspects is not None
     severity: Severity = "warning" if suspects.error_share >= DISTORTING_SHARE else "note"
-    return judged("suspect_prices", suspects.rows > 0, severity, suspects.rows, 0)
+    return judged(suspects.rows > 0, severity, suspects.rows, 0)
 
 
-def check_under_pricing(evidence: Evidence) -> Check:
+def under_pricing(r: Results, evidence: Evidence) -> Check:
     """Flag estimates that add up to clearly less than the prices."""
     table, test = evidence.table, evidence.test
     actual, groups = table.prices[test.index], table.items[test.index]
     shortfalls = (actual - test.prices) / actual.mean()
     size, sure = float(np.mean(shortfalls)), Bootstrap(groups).span(shortfalls).low > 0
     case = "within_noise" if size > SHORTFALL and not sure else None
-    return judged("under_pricing", size > SHORTFALL and sure, "warning", size, SHORTFALL, case=case)
+    return judged(size > SHORTFALL and sure, "warning", size, SHORTFALL, case=case)
 
 
-def check_time_drift(forward: StressTest | None, *, has_dates: bool) -> Check:
+def time_drift(r: Results, evidence: Evidence) -> Check:
     """Flag a model that does clearly worse on the future than on a random split."""
+    forward, has_dates = r.forward, evidence.table.dates is not None
     if forward is None:
-        return skipped("time_drift", "few_dates" if has_dates else "no_dates")
+        return skipped("few_dates" if has_dates else "no_dates")
     case = "within_noise" if forward.ratio > forward.limit and not forward.failed else None
-    return judged("time_drift", forward.failed, "serious", forward.ratio, forward.limit, case=case)
+    return judged(forward.failed, "serious", forward.ratio, forward.limit, case=case)
 
 
-def check_weak_segment(segments: tuple[Segment, ...] | None, areas: StressTest | None) -> Check:
+def weak_segment(r: Results, evidence: Evidence) -> Check:
     """Flag a category that is priced much worse, or a model lost outside the areas it knows."""
+    segments, areas = r.weak_segments, r.new_areas
     if segments:
         size = segments[0].mdape / max(segments[0].usual_mdape, 1e-4)
         columns = (segments[0].column,)
-        return judged(
-            "weak_segment", True, "warning", size, WEAK_SEGMENT, case="segment", columns=columns
-        )
+        return judged(True, "warning", size, WEAK_SEGMENT, case="segment", columns=columns)
     if areas is not None:
-        return judged(
-            "weak_segment", areas.failed, "warning", areas.ratio, areas.limit, case="area"
-        )
-    if segments is None:
-        return skipped("weak_segment", "no_segments")
-    return judged("weak_segment", False, "warning", None, WEAK_SEGMENT, case="segment")
+        return judged(areas.failed, "warning", areas.ratio, areas.limit, case="area")
+    if not evidence.segments_judged:
+        return skipped("no_segments")
+    return judged(False, "warning", None, WEAK_SEGMENT, case="segment")
 
 
-def check_ratio_limits(study: Ratios) -> Check:
+def ratio_limits(r: Results, evidence: Evidence) -> Check:
     """Flag the figures whose whole interval lies outside what assessors accept for homes."""
+    study = r.ratios
     if study.outside is None:
-        return skipped("ratio_limits", "not_homes")
+        return skipped("not_homes")
     beyond = tuple(
         name
         for name in study.outside
         if study.spans[name].high < HOME_RANGES[name][0]
         or study.spans[name].low > HOME_RANGES[name][1]
     )
-    return judged("ratio_limits", bool(beyond), "warning", len(beyond), 0, columns=beyond)
+    return judged(bool(beyond), "warning", len(beyond), 0, columns=beyond)

@@ -5,33 +5,32 @@ from msgspec.structs import replace
 from reportgen.analysis.checks import data_checks, model_checks, verdict
 from reportgen.analysis.evidence import Evidence
 from reportgen.results import Results
+from reportgen.results.answers.answering import answered
+
+# The words for each are in templates/check_NAME.j2.
+CHECKS = (
+    model_checks.weak_model,
+    data_checks.leak,
+    data_checks.near_price,
+    data_checks.stale_data,
+    model_checks.time_drift,
+    data_checks.few_rows,
+    data_checks.sensitive_feature,
+    model_checks.outside_data,
+    model_checks.unstable_price,
+    data_checks.capped_target,
+    model_checks.under_pricing,
+    model_checks.suspect_prices,
+    model_checks.large_rare_errors,
+    model_checks.weak_segment,
+    model_checks.ratio_limits,
+    data_checks.repeated_rows,
+    model_checks.overfit,
+)
 
 
 def judge(r: Results, evidence: Evidence) -> Results:
-    """The results with their checks, findings and verdict."""
-    table, segments = evidence.table, r.weak_segments if evidence.segments_judged else None
-    checks = (
-        model_checks.check_weak_model(r.headline),
-        data_checks.check_leak(table),
-        data_checks.check_near_price(table),
-        data_checks.check_stale_data(evidence.study.context.collected, r.data, evidence.today),
-        model_checks.check_time_drift(r.forward, has_dates=table.dates is not None),
-        data_checks.check_few_rows(r.data),
-        data_checks.check_sensitive_feature(r.data),
-        model_checks.check_outside_data(r.clients),
-        model_checks.check_unstable_price(r.steadiness, r.client_count),
-        data_checks.check_capped_target(table.prices),
-        model_checks.check_under_pricing(evidence),
-        model_checks.check_suspect_prices(r),
-        model_checks.check_large_rare_errors(r.model(r.recommended), r.misses),
-        model_checks.check_weak_segment(segments, r.new_areas),
-        model_checks.check_ratio_limits(r.ratios),
-        data_checks.check_repeated_rows(r.data),
-        model_checks.check_overfit(r.tree, r.recommended),
-    )
-    return replace(
-        r,
-        checks=checks,
-        findings=verdict.findings(checks),
-        verdict=verdict.verdict(r.headline, checks),
-    )
+    """The results with their checks, findings, verdict and answers."""
+    checks = tuple(replace(check(r, evidence), code=check.__name__) for check in CHECKS)
+    findings, decided = verdict.findings(checks), verdict.verdict(r.headline, checks)
+    return answered(replace(r, checks=checks, findings=findings, verdict=decided))

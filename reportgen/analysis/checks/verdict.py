@@ -9,7 +9,6 @@ _URGENCY = {"serious": 0, "warning": 1, "note": 2}
 
 
 def judged(
-    code: str,
     fired: bool,
     severity: Severity,
     size: float | None,
@@ -18,9 +17,9 @@ def judged(
     case: str | None = None,
     columns: tuple[str, ...] = (),
 ) -> Check:
-    """A check that ran."""
+    """A check that ran. It gets its code from its function's name."""
     return Check(
-        code=code,
+        code="",
         outcome="fired" if fired else "passed",
         severity=severity if fired else None,
         size=None if size is None else float(size),
@@ -30,9 +29,9 @@ def judged(
     )
 
 
-def skipped(code: str, because: str) -> Check:
+def skipped(because: str) -> Check:
     """A check that does not apply."""
-    return Check(code=code, outcome="not_applicable", case=because)
+    return Check(code="", outcome="not_applicable", case=because)
 
 
 def findings(checks: Sequence[Check]) -> tuple[Check, ...]:

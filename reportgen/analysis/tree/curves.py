@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.analysis.tree.depths import Search
 from reportgen.pricing.rows import Floats
-from reportgen.results.tree import ComplexityCurve, Diagnosis, LearningCurve
+from reportgen.results.tree import SIGNAL, ComplexityCurve, Diagnosis, LearningCurve
 
 DEPTHS = (1, 3, 6, 10)
 # Closer together at the start, where the curves bend.
@@ -15,8 +15,6 @@ SHARES = (0.03, 0.07, 0.13, 0.2, 0.3, 0.45, 0.6, 0.8)
 OVERFIT_GAP = 0.10
 # Falling this far short of the best depth's R² is a real loss.
 SHORTFALL = 0.05
-# A tree that explains less than this of unseen prices has found next to nothing.
-SIGNAL = 0.05
 # A curve within this much R² of its end, plus noise, has levelled off.
 LEVEL = 0.02
 

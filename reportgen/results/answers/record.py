@@ -1,7 +1,112 @@
 """All of a report's answers."""
 
+from typing import Literal
+
 from reportgen.results.record import Record
+
+Gain = Literal["none", "small", "luck", "clear"]
+Lean = Literal["low", "high"] | None
+Improvement = Literal[
+    "drop_leak",
+    "recent_prices",
+    "local_rows",
+    "named_columns",
+    "telling_columns",
+    "enough_rows",
+    "more_rows",
+    "steadying_rows",
+    "dates",
+    "refits",
+    "area_rows",
+    "upkeep",
+]
+Movement = Literal[
+    "none", "differs", "uneven", "dearer", "cheaper", "peaks", "dips", "rises", "falls"
+]
+Hunch = Literal["borne", "no_link", "unordered", "uneven", "rises", "falls"]
+Growth = Literal["yes", "probably", "little", "no_sign", "hardly", "perhaps"]
+Fit = Literal[
+    "too_simple", "weak", "about_right", "wide_gap", "memorising", "memorising_well", "no_signal"
+]
+Levelling = Literal["flat", "noisy", "from_start", "levels", "climbing"]
+
+
+class Fitness(Record, frozen=True, kw_only=True):
+    """What the model is fit for. `accurate` is whether its typical error allows "use"."""
+
+    gain: Gain
+    accurate: bool
+    close_call: bool
+    recent: Literal["no", "for_now", "unknown", "yes"]
+    forward: Literal["decays", "no_worse", "modest", "noise"] | None
+    forward_lean: Lean
+    described: Literal["no", "unknown", "partly", "largely"]
+    consistent: Literal["no", "mostly", "yes"]
+    tree_alone: Literal["worse_still", "would_fail"] | None
+    portable: Literal["unlikely", "untested", "unknown"]
+    new_areas: Literal["lost", "copes", "loss", "chance"] | None
+    new_areas_lean: Lean
+    improvements: tuple[Improvement, ...]
+
+
+class Link(Record, frozen=True, kw_only=True):
+    """How price moves with one feature, which is `sparse` if many rows lack it."""
+
+    movement: Movement
+    hunch: Hunch | None
+    sparse: bool
+
+
+class Description(Record, frozen=True, kw_only=True):
+    """What the table shows. `closest` are the features that tie for the closest link."""
+
+    skew: Literal["dear", "cheap", "even"]
+    links: dict[str, Link]
+    closest: tuple[str, ...]
+    closest_shape: Literal["slope", "labels", "plain"] | None
+    extreme: tuple[str, ...]
+    zeros: tuple[str, ...]
+
+
+class Accuracy(Record, frozen=True, kw_only=True):
+    """How the models and their ranges fared. Under `few_tests`, shares are given as counts."""
+
+    baseline: Literal["tie", "better", "worse", "far_worse"]
+    tails: Literal["hidden", "even", "heavy"] | None
+    coverage: Literal["short", "unproven", "held", "safe"]
+    few_tests: bool
+    weakest_third: int | None
+    shortfalls_lean: bool
+    asking_helps: bool
+    tilt: Literal["few", "even", "unclear", "slight", "cheap_high", "cheap_low"]
+    dear_valued: Literal["low", "high"]
+    reliance: Literal["none", "unranked", "tied", "single"]
+    useful_alone: bool
+
+
+class Learner(Record, frozen=True, kw_only=True):
+    """One learning curve."""
+
+    fit: Fit
+    levelling: Levelling
+
+
+class Learning(Record, frozen=True, kw_only=True):
+    """More rows, deeper trees and refits. `halfway` is the curves' step at half of the rows."""
+
+    growth: Growth | None
+    halfway: int
+    trees_learn: bool
+    curves: tuple[Learner, ...]
+    depth: Literal["none", "simpler", "peak", "stump"]
+    deeper: Literal["flatters", "level"] | None
+    steadier: Literal["model", "tree", "neither"]
 
 
 class Answers(Record, frozen=True, kw_only=True):
     """Which case holds, for each thing that the report says."""
+
+    fitness: Fitness
+    description: Description
+    accuracy: Accuracy
+    learning: Learning

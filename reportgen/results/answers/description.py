@@ -1,0 +1,96 @@
+"""What the table's own statistics show."""
+
+from reportgen.results.answers.choice import first
+from reportgen.results.answers.record import Description, Hunch, Link, Movement
+from reportgen.results.data import Feature
+from reportgen.results.relationships import Relationship
+from reportgen.results.report import Results
+
+# A mean within this share of the median describes a typical price as well.
+SKEW = 0.1
+# Links whose strengths are this close cannot be ranked.
+LEVEL_LINKS = 0.015
+# A line has turned if it gives back this share of its move, in a band of this many rows.
+TURN, TURN_ROWS = 0.45, 20
+SPARSE = 0.1
+# A maximum this many times the usual spread beyond the rest is probably a slip.
+FAR = 8
+YEARS_AHEAD = 10
+
+
+def is_year(feature: Feature) -> bool:
+    """Whether a column holds years (or 0 for never), which take no thousands mark."""
+    known = [value for value in feature.quantiles if value]
+    return bool(known) and all(1700 <= value <= 2300 for value in known) and known[-1] >= 1900
+
+
+def describe(r: Results) -> Description:
+    """The shape of the prices, their links with the features, and values that look odd."""
+    features, top = {f.name: f for f in r.data.features}, r.relationships[0]
+    skew, charted = r.target.mean / r.target.median - 1, len(top.bands) > 1
+    amounts = [
+        f for f in r.data.features if f.kind == "numeric" and f.quantiles[-2] > f.quantiles[1]
+    ]
+    sloped = top.direction in ("up", "down") and features[top.feature].kind != "flag"
+    return Description(
+        skew=first(("dear", skew > SKEW), ("cheap", skew < -SKEW), otherwise="even"),
+        links={
+            link.feature: Link(
+                movement=_movement(link, features[link.feature]),
+                hunch=_hunch(link),
+                sparse=features[link.feature].missing / r.data.rows_used > SPARSE,
+            )
+            for link in r.relationships
+            if link.bands or link.expect
+        },
+        closest=tuple(
+            link.feature for link in r.relationships if link.strength >= top.strength - LEVEL_LINKS
+        ),
+        closest_shape=first(
+            (None, top.direction == "none"),
+            ("slope", charted and sloped),
+            ("labels", charted and isinstance(top.bands[0].value, str)),
+            otherwise="plain",
+        ),
+        extreme=tuple(f.name for f in amounts if _extreme(f, int(r.created[:4]))),
+        zeros=tuple(
+            f.name
+            for f in amounts
+            if f.min == 0 and not f.whole and f.quantiles[1] > f.quantiles[-2] / 2
+        ),
+    )
+
+
+def _movement(link: Relationship, feature: Feature) -> Movement:
+    up, medians = link.direction == "up", [band.median for band in link.bands] or [0]
+    extreme = max(medians) if up else min(medians)
+    turns = (
+        abs(extreme - medians[-1]) > TURN * abs(extreme - medians[0])
+        and link.bands[-1].rows >= TURN_ROWS
+    )
+    return first(
+        ("none", link.direction == "none"),
+        ("differs", feature.kind in ("category", "place")),
+        ("uneven", link.direction == "mixed"),
+        ("dearer" if up else "cheaper", feature.kind == "flag"),
+        ("peaks" if up else "dips", turns),
+        otherwise="rises" if up else "falls",
+    )
+
+
+def _hunch(link: Relationship) -> Hunch | None:
+    return first(
+        (None, link.expect is None),
+        ("borne", link.expect == link.direction),
+        ("no_link", link.direction == "none"),
+        ("unordered", link.correlation is None),
+        ("uneven", link.direction == "mixed"),
+        ("rises", link.direction == "up"),
+        otherwise="falls",
+    )
+
+
+def _extreme(feature: Feature, year: int) -> bool:
+    low, high, top = feature.quantiles[1], feature.quantiles[-2], feature.max or 0
+    future = is_year(feature) and top > year + YEARS_AHEAD > high
+    return future or top - high > FAR * (high - low)
