@@ -39,7 +39,7 @@ def test_a_moving_market_is_described(first):
         [1.2] * 2, rel=0.05
     )
     text = text_of(replace(now, changes=changes))
-    for words in ("grew from 800 to 1,000 rows", "The median price rose", "shifted in “age”"):
+    for words in ("grew from 800 to 1,000 rows", "the median price rose", "shifted in “age”"):
         assert words in text
 
 
