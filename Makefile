@@ -1,6 +1,5 @@
 PYTHON ?= python3
 BIN := .venv/bin
-REFERENCE ?= ../shared
 
 .PHONY: demo test lint benchmark libraries
 
@@ -15,8 +14,9 @@ lint: .venv/development
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# For the parts and the options: make benchmark OPTIONS=--help
 benchmark: .venv/development libraries
-	$(BIN)/python -m benchmarks $(REFERENCE) $(PARTS)
+	$(BIN)/python -m benchmarks $(PARTS) $(OPTIONS)
 
 libraries: .venv/product
 	@sh scripts/system-libraries.sh $(BIN)/python

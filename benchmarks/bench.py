@@ -1,7 +1,8 @@
-"""What every part of the benchmark shares: the tables, a stopwatch and a printer."""
+"""What every part of the benchmark shares: scratch folders, a stopwatch and a printer."""
 
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -12,15 +13,8 @@ from tempfile import mkdtemp
 import psutil
 
 WORK = Path(__file__).parent / ".work"
+RUNS = WORK / f"runs-{os.getpid()}"
 REPORTGEN = [sys.executable, "-m", "reportgen"]
-# File, target, and the aim against the plain script.
-TABLES = {
-    "Boston": ("boston_489.csv", "MEDV", 2),
-    "DC rentals": ("dc_airbnb.csv", "price", 3),
-    "Ames": ("ames.txt", "SalePrice", 3),
-    "King County": ("king_county.csv", "price", 5),
-    "Diamonds": ("diamonds.csv", "price", 5),
-}
 
 
 @dataclass(frozen=True)
@@ -32,12 +26,12 @@ class Timing:
 
 def scratch():
     """A new folder, so that no run finds anything from an earlier one."""
-    (WORK / "runs").mkdir(parents=True, exist_ok=True)
-    return Path(mkdtemp(dir=WORK / "runs"))
+    RUNS.mkdir(parents=True, exist_ok=True)
+    return Path(mkdtemp(dir=RUNS))
 
 
 def clean():
-    shutil.rmtree(WORK / "runs", ignore_errors=True)
+    shutil.rmtree(RUNS, ignore_errors=True)
 
 
 def timed(*command, memory=False):
@@ -59,15 +53,32 @@ def timed(*command, memory=False):
         process.wait()
         seconds = time.perf_counter() - start
     if process.returncode:
-        raise SystemExit(f"{command} failed:\n{log.read_text()[-2000:]}")
+        raise RuntimeError(f"{command} failed:\n{log.read_text()[-2000:]}")
     return Timing(seconds, peak / 1e6, log.read_text())
 
 
-def report(table, target, *options, memory=False):
-    """Time the whole command, with default settings; also give its output folder."""
-    out = scratch()
-    arguments = ["run", table, "--target", target, "--out", out, *options]
-    return timed(*REPORTGEN, *arguments, memory=memory), out
+def median_seconds(repeats, *command):
+    """`scratch` itself, as an argument, stands for a new folder in each run."""
+    runs = ([scratch() if word is scratch else word for word in command] for _ in range(repeats))
+    return statistics.median(timed(*run).seconds for run in runs)
+
+
+def report(table, *options, repeats=1):
+    """The seconds of the whole command, with default settings."""
+    command = [*REPORTGEN, "run", table, "--target", "price", "--out", scratch, *options]
+    return median_seconds(repeats, *command)
+
+
+def stopwatch(function, *arguments, **keywords):
+    """The seconds of one call, and its result."""
+    start = time.perf_counter()
+    result = function(*arguments, **keywords)
+    return time.perf_counter() - start, result
+
+
+def one_row_ms(pricer, items):
+    """The median wait for one item's price, measured as `peer.py` does."""
+    return 1000 * statistics.median(stopwatch(pricer.quote, items.iloc[[n]])[0] for n in range(9))
 
 
 def heading(title, *columns):

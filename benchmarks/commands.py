@@ -1,12 +1,12 @@
-"""The other commands, each file format, and the Python API."""
+"""Start-up, the other commands, and each file format."""
 
 import sqlite3
-import statistics
 import sys
 from contextlib import closing
+from functools import partial
 
-from benchmarks.bench import REPORTGEN, heading, report, row, scratch, timed
-from benchmarks.scale import invented, write_invented
+from benchmarks.bench import REPORTGEN, heading, median_seconds, row, scratch, timed
+from benchmarks.scale import invented, write_csv
 
 STUDY = """
 [data]
@@ -20,24 +20,18 @@ security = "none"
 [schedule]
 cron = "0 0 29 2 *"
 """
-API = """
-import sys, pandas, reportgen
-reportgen.write_report(reportgen.analyze(pandas.read_csv(sys.argv[1])), sys.argv[2])
-"""
 
 
 def study_of(rows):
     folder = scratch()
-    write_invented(folder / "sales.csv", rows, 21)
+    write_csv(invented(rows, 21), folder / "sales.csv")
     (folder / "study.toml").write_text(STUDY)
     timed(*REPORTGEN, "run", folder / "study.toml")
     return folder / "study.toml"
 
 
-def startup(_):
-    def median(*command):
-        return statistics.median(timed(*command).seconds for _ in range(7))
-
+def startup(options):
+    median = partial(median_seconds, options.repeats or 7)
     study, imports = study_of(500), median(sys.executable, "-c", "import pandas, sklearn")
     heading(
         f"Against importing pandas and scikit-learn, {imports:.2f} s", "command", "time", "share"
@@ -53,7 +47,7 @@ def startup(_):
 
 def times_for(rows):
     study = study_of(rows)
-    folder, table, frame = study.parent, study.parent / "sales.csv", invented(rows, 21)
+    folder, frame = study.parent, invented(rows, 21)
     frame.to_parquet(folder / "sales.parquet")
     frame.to_csv(
         folder / "sales.csv.gz", index=False, compression={"method": "gzip", "compresslevel": 1}
@@ -65,8 +59,6 @@ def times_for(rows):
     latest = folder / "output/study/latest/results.json"
     database = [f"sqlite:///{folder / 'sales.db'}", "--query", "SELECT * FROM sales"]
     return {
-        "`run`": report(table, "price")[0],
-        "Python: `analyze`, `write_report`": timed(sys.executable, "-c", API, table, scratch()),
         "`render`": timed(*REPORTGEN, "render", latest, "--out", scratch()),
         "`send --dry-run`": timed(*REPORTGEN, "send", study, "--dry-run"),
         **{
@@ -77,8 +69,9 @@ def times_for(rows):
     }
 
 
-def commands(_):
-    small, large = times_for(1_000), times_for(50_000)
-    heading("Other commands, 21 columns", "command", "1,000 rows", "50,000 rows")
+def commands(options):
+    sizes = [min(rows, options.rows or rows) for rows in (1_000, 50_000)]
+    small, large = map(times_for, sizes)
+    heading("Other commands, 21 columns", "command", *(f"{rows:,} rows" for rows in sizes))
     for name, timing in small.items():
         row(name, f"{timing.seconds:.1f} s", f"{large[name].seconds:.1f} s")

@@ -1,0 +1,104 @@
+"""reportgen side by side with the plain script, mljar and AutoGluon."""
+
+import json
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+from statistics import geometric_mean
+
+import reportgen
+from benchmarks.bench import WORK, heading, one_row_ms, report, row, scratch, timed
+from benchmarks.tables import TUNING, UNTOUCHED, chosen
+
+HERE = Path(__file__).parent
+# What to install, and what to import.
+PACKAGES = {
+    "mljar": ("mljar-supervised", "supervised"),
+    "autogluon": ("autogluon.tabular[fastai,lightgbm,catboost,xgboost]", "autogluon.tabular"),
+}
+SMALL = ["boston", "saratoga_homes", "ames", "dc_rentals"]
+LARGE = ["king_county", "seattle", "diamonds", "hourly_pay"]
+
+
+@cache
+def python_of(peer):
+    """Each peer pins its own libraries, so it gets an environment of its own."""
+    package, module = PACKAGES[peer]
+    folder = Path(os.environ.get("REPORTGEN_PEERS", WORK), peer)
+    python = folder / "bin/python"
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([python, "-m", "pip", "install", "-q", package], check=True, stdout=sys.stderr)
+    # The first import builds caches, which no later run pays for.
+    timed(python, "-c", f"import {module}")
+    return python
+
+
+def stored(path):
+    return json.loads(path.read_text()) if path and path.exists() else {}
+
+
+def figures_of(peer, table, options):
+    """A peer's figures and the table's label, which says if they come from an earlier run."""
+    figures = stored(getattr(options, peer)).get(table.name)
+    if figures and figures["rows"] == len(table.frame):
+        return figures, f"{table.name} (stored)"
+    output = timed(python_of(peer), HERE / "peer.py", peer, table.path, scratch()).output
+    figures = json.loads(next(line for line in output.splitlines() if line.startswith('{"rows"')))
+    file = WORK / f"{peer}.json"
+    file.write_text(json.dumps(stored(file) | {table.name: figures}, indent=1))
+    return figures, table.name
+
+
+def speed(options):
+    heading("Against the plain script", "table", "rows", "dated", "reportgen", "plain", "faster")
+    for table in chosen(options, SMALL + LARGE):
+        ours = report(table.path, repeats=options.repeats or 3)
+        script = [sys.executable, HERE / "plain.py", table.path]
+        plain = min(timed(*script, scratch(), "--jobs", jobs).seconds for jobs in (1, 2))
+        row(
+            *(table.name, f"{len(table.frame):,}", "yes" if table.date else "no"),
+            *(f"{ours:.1f} s", f"{plain:.1f} s", f"{plain / ours:.1f}"),
+        )
+
+
+def against(peer, title, tables, options):
+    """The time is the whole command's. The MAE is on the peer's own test rows."""
+    heading(
+        title,
+        *("table", "rows", "MAE", "theirs", "ratio", "time", "theirs", "faster"),
+        *("one row", "theirs"),
+    )
+    errors, speeds = [], []
+    for table in tables:
+        theirs, label = figures_of(peer, table, options)
+        train, test = table.split()
+        pricer, items = reportgen.fit(train, target="price"), test.drop(columns="price")
+        mae = abs(pricer.quote(items)["price"].to_numpy() - test["price"].to_numpy()).mean()
+        seconds = report(table.path, repeats=options.repeats or 3)
+        errors.append(mae / theirs["mae"])
+        speeds.append(theirs["seconds"] / seconds)
+        row(
+            *(label, f"{len(table.frame):,}", f"{mae:,.6g}", f"{theirs['mae']:,.6g}"),
+            *(f"{errors[-1]:.3f}", f"{seconds:.1f} s", f"{theirs['seconds']:.1f} s"),
+            *(f"{speeds[-1]:.1f}", f"{one_row_ms(pricer, items):.0f} ms"),
+            f"{theirs['one_row_ms']:.0f} ms",
+        )
+    error, faster = f"{geometric_mean(errors):.3f}", f"{geometric_mean(speeds):.1f}"
+    row("geometric mean", "", "", "", error, "", "", faster, "", "")
+
+
+def mljar(options):
+    usual = ["boston", "ames", "dc_rentals", "king_county", "diamonds"]
+    against("mljar", "Against mljar", chosen(options, usual), options)
+
+
+def accuracy(options):
+    groups = {}
+    for table in chosen(options, TUNING + UNTOUCHED):
+        half = "the untouched half" if table.name in UNTOUCHED else "other tables"
+        groups.setdefault("the tuning half" if table.name in TUNING else half, []).append(table)
+    for group, tables in groups.items():
+        against("autogluon", f"Against AutoGluon, on {group}", tables, options)
