@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from reportgen.render.charts import curves, money
+from reportgen.render.charts import curves, maps, market, money
 from reportgen.render.charts.plot import Plot
 from reportgen.render.templates import Templates
 from reportgen.results import Overview, Results
@@ -17,6 +17,8 @@ CHARTS: dict[str, Callable[..., Plot]] = {
     "scatter": money.scatter,
     "trend": money.trend,
     "trials": money.trials,
+    **maps.CHARTS,
+    **market.CHARTS,
 }
 
 
