@@ -44,14 +44,14 @@ def analyze(
     """
     import pandas as pd
 
-    from reportgen.pricing.models.suite import BUILT_IN
+    from reportgen.pricing.models.registry import RESERVED
     from reportgen.tables import read_table
 
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}")
     if not isinstance(models or {}, Mapping) or not all(isinstance(n, str) for n in models or ()):
         raise InputError('models must be a dict by name, as in {"forest": RandomForestRegressor()}')
-    if taken := set(models or ()) & set(BUILT_IN):
+    if taken := set(models or ()) & set(RESERVED):
         raise InputError(f'models: "{min(taken)}" names a built-in model. Choose another name.')
     frame = source if isinstance(source, pd.DataFrame) else None
     client_frame = clients if isinstance(clients, pd.DataFrame) else None

@@ -8,9 +8,12 @@ import pandas as pd
 
 from reportgen.analysis.evaluation.steadiness import UNSTEADY, wobble
 from reportgen.pricing import comparables
+from reportgen.pricing.ranges import Ranges
 from reportgen.pricing.rows import Floats, Matrix, Rows, covered
+from reportgen.pricing.unknowns import Guesses
 from reportgen.results.clients import DETAILED, Client, ClientSummary
 from reportgen.results.models import Importance
+from reportgen.study.report import Analysis
 from reportgen.tables.table import Clients, Table
 
 
@@ -100,3 +103,28 @@ def _named(table: Table, marked: pd.DataFrame) -> list[tuple[str, ...]]:
     """The names of the marked columns in each row."""
     names, marks = np.array(list(table.kinds), dtype=object), marked.to_numpy(dtype=bool)
     return [tuple(names[row]) for row in marks]
+
+
+def quotes_of(
+    x: Matrix, guesses: Guesses, ranges: Ranges, settings: Analysis, **fits: Floats
+) -> Quotes:
+    prices, cost = guesses.price, settings.underpricing_cost
+    reach = np.log(ranges.bounds(x, prices)[1] / prices)
+    # The model's own error and the doubt about unknown values are independent.
+    below, above = np.hypot(reach, guesses.below), np.hypot(reach, guesses.above)
+    low = prices / np.exp(below + np.maximum(-guesses.drift, 0))
+    high = prices * np.exp(above + np.maximum(guesses.drift, 0))
+    asking = None
+    if cost is not None:
+        stretch = np.divide(
+            above if cost > 1 else below, reach, out=np.ones(len(x)), where=reach > 0
+        )
+        asking = prices * (ranges.asking(x, prices, cost=cost) / prices) ** stretch
+    return Quotes(
+        price=prices,
+        low=low,
+        high=high,
+        typical_factor=ranges.typical_factor,
+        asking=asking,
+        **fits,
+    )

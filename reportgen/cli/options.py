@@ -35,9 +35,7 @@ def _year(text: str) -> int | str:
 def add_pricing_options(parser: argparse.ArgumentParser, *, saving: bool) -> None:
     """Add the options of the commands that price clients."""
     add = parser.add_argument_group("pricing").add_argument
-    add(
-        "--as-of", metavar="DATE", help='the valuation date, or "today"; by default the latest sale'
-    )
+    add("--as-of", metavar="DATE", help='the valuation date, or "today"; by default the latest')
     add("--sheets", action="store_const", const=True, help="also write a PDF for each client")
     if saving:
         add("--save-model", metavar="FILE", type=_absolute, help="keep the model, for: price")

@@ -1,9 +1,10 @@
 """Conformal price ranges and asking prices."""
 
-from dataclasses import replace
+import dataclasses
 from math import ceil
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.pricing import splits
 from reportgen.pricing.models.linear import Linear
@@ -37,9 +38,9 @@ class Ranges:
         sizes = np.full(len(rows), self._typical**2)
         if len(rows) >= DIFFICULTY_ROWS:
             layout = replace(rows.layout, levels=(*rows.layout.levels, None))
-            rows = replace(rows, x=_with_price(rows.x, predicted), layout=layout)
+            rows = dataclasses.replace(rows, x=_with_price(rows.x, predicted), layout=layout)
             for train, test in splits.folds(rows.groups, seed=0):
-                model = Linear(
+                model, _ = Linear.fit(
                     rows.take(train),
                     roots[train],
                     np.ones(len(train)),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import msgspec
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -17,8 +18,11 @@ Index: TypeAlias = NDArray[np.intp]
 STRAYS = 2
 
 
-@dataclass(frozen=True)
-class Layout:
+class Part(msgspec.Struct, frozen=True, dict=True):
+    """A fitted part of a pricer: plain data, which a model file can hold."""
+
+
+class Layout(Part, frozen=True):
     """What the columns are.
 
     A category with n `levels` is coded 0 to n-1, n for a gap and n+1 for a value never seen.

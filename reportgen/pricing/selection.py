@@ -1,18 +1,17 @@
 """Choose the settings, the blend and the recommended model from the training rows alone."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from reportgen.pricing import splits
-from reportgen.pricing.models import boosting, nearest
-from reportgen.pricing.models.suite import BASELINES, BLENDED, Entrants, Suite, blended
+from reportgen.pricing.models.registry import BLEND, MODELS
+from reportgen.pricing.pricer import Plan, Pricer, fault_of
 from reportgen.pricing.rows import Floats, Index, Rows, pick
-from reportgen.results.models import Recipe
 
 # Prices are modelled as logarithms unless plain prices do better by more than this: errors
 # that grow with the price are the rule, and the trial that decides is a small one.
@@ -25,90 +24,100 @@ BLEND_MARGIN = 0.002
 
 @dataclass(frozen=True)
 class Attempt:
-    """One suite's prices for its held-out rows, and the error of each model that failed."""
+    """A pricer of one side of a split, with each model's `path` for the other side."""
 
-    suite: Suite
-    prices: dict[str, Floats]
+    split: splits.Split
+    pricer: Pricer
+    paths: dict[str, Floats]
     errors: dict[str, str]
+
+    def mean(self, weights: Mapping[str, float]) -> Floats:
+        """The weighted mean of these models' prices."""
+        return np.asarray(sum(weight * self.paths[name][0] for name, weight in weights.items()))
+
+    @property
+    def prices(self) -> Floats:
+        """The pricer's own prices."""
+        return self.mean(self.pricer.plan.weights)
 
 
 @dataclass(frozen=True)
 class Selection:
-    """`prices` are each model's out-of-fold prices for the training rows at `held_out`."""
+    """`prices` are the plan's out-of-fold prices for the training rows at `held_out`."""
 
-    recipe: Recipe
+    plan: Plan
     recommended: str
+    # Empty if one model alone does as well.
+    blend: dict[str, float]
     held_out: Index
-    prices: dict[str, Floats]
+    prices: Floats
     cv_mae: dict[str, float]
     errors: dict[str, str]
-    suites: tuple[Suite, ...]
+    # The folds' pricers, under the plan.
+    pricers: tuple[Pricer, ...]
 
 
 def attempt(
-    rows: Rows, split: splits.Split, models: Sequence[str], entrants: Entrants, recipe: Recipe
+    rows: Rows,
+    plan: Plan,
+    custom: Mapping[str, Any],
+    split: splits.Split,
+    *,
+    names: Collection[str] = (),
 ) -> Attempt:
-    """Fit and try each model. One that fails takes no other down with it."""
-    suite = Suite(rows.take(split.train), entrants, log_price=recipe.log_price)
-    asked, prices, errors = pick(rows.x, split.test), {}, {}
-    for model in models:
+    """Fit and try the plan's models, or those of these `names`."""
+    pricer = Pricer.fit(rows.take(split.train), plan, custom, names)
+    asked, paths, errors = pricer.ask(pick(rows.x, split.test)), {}, dict(pricer.errors)
+    for name in pricer.models:
         try:
-            prices[model] = suite.path(model, asked, recipe)
+            paths[name] = pricer.path(name, asked)
         except Exception as error:
-            cause = str(error).strip().partition("\n")[0][:200]
-            errors[model] = f"{type(error).__name__}: {cause}"
-    return Attempt(suite, prices, errors)
+            if not names:
+                raise
+            errors[name] = fault_of(error)
+    return Attempt(split, pricer, paths, errors)
 
 
-def log_price_helps(training: Rows, entrants: Entrants, *, seed: int) -> bool:
+def log_price_helps(training: Rows, *, seed: int) -> bool:
     """Cross-validate the linear model on both scales."""
     rows = training.take(splits.sample(training.groups, most=SCALE_TRIAL_ROWS, seed=seed))
     error = {True: 0.0, False: 0.0}
     count = splits.FOLDS if rows.x.size < 10_000 else 2
     for log_price, split in product(error, splits.folds(rows.groups, seed=seed, count=count)):
-        suite = Suite(rows.take(split.train), entrants, log_price=log_price)
-        recipe = Recipe(log_price=log_price, depth=1)
-        prices = suite.predict("linear", pick(rows.x, split.test), recipe)
+        plan = Plan(log_price=log_price, depth=1, seed=seed, weights={"linear": 1})
+        prices = attempt(rows, plan, {}, split).prices
         error[log_price] += float(np.abs(prices - rows.y[split.test]).sum())
     return error[False] > (1 - PLAIN_MARGIN) * error[True]
 
 
-def start_selection(
-    training: Rows, entrants: Entrants, recipe: Recipe, *, seed: int, count: int, pool: Executor
-) -> Callable[[], Selection]:
-    """Queue the folds, and return the call that waits for them and decides."""
-    models = (*BASELINES, "tree", *BLENDED, *entrants.custom)
-    folds = splits.folds(training.groups, seed=seed, count=count)
-    attempts = pool.map(lambda fold: attempt(training, fold, models, entrants, recipe), folds)
-    held_out = np.concatenate([fold.test for fold in folds])
-    return lambda: _decide(list(attempts), held_out, training.y[held_out], recipe)
-
-
-def _decide(attempts: list[Attempt], held_out: Index, actual: Floats, recipe: Recipe) -> Selection:
-    errors = {model: error for a in attempts for model, error in a.errors.items()}
-    prices, best = {}, {}
-    for model in attempts[0].prices:
-        if model not in errors:
-            path = np.hstack([a.prices[model] for a in attempts])
-            best[model] = int(np.abs(path - actual).mean(axis=1).argmin())
-            prices[model] = path[best[model]]
-    recipe = replace(
-        recipe,
-        neighbours=nearest.CHOICES[best["neighbours"]] if "neighbours" in best else None,
-        rounds=boosting.CHOICES[best["boosting"]] if "boosting" in best else None,
-        blend=_blend({m: prices[m] for m in BLENDED if m in prices}, actual),
-    )
-    if recipe.blend:
-        prices["blend"] = blended(recipe.blend, prices)
-    cv_mae = {model: float(np.abs(p - actual).mean()) for model, p in prices.items()}
+def select(folds: Sequence[Attempt], actual: Floats) -> Selection:
+    """Decide by the average miss. The folds' splits index `actual`."""
+    held_out = np.concatenate([fold.split.test for fold in folds])
+    actual = actual[held_out]
+    errors = {name: error for fold in folds for name, error in fold.errors.items()}
+    models = {name: model for name, model in folds[0].pricer.models.items() if name not in errors}
+    prices, settings = {}, {}
+    for name, model in models.items():
+        path = np.hstack([fold.paths[name] for fold in folds])
+        best = int(np.abs(path - actual).mean(axis=1).argmin())
+        prices[name], settings[name] = path[best], model.choices[best]
+    blend = _blend({name: prices[name] for name in models if models[name].member}, actual)
+    if blend:
+        prices[BLEND] = np.asarray(sum(weight * prices[name] for name, weight in blend.items()))
+    cv_mae = {name: float(np.abs(p - actual).mean()) for name, p in prices.items()}
+    rivals = (name for name in cv_mae if not (name in MODELS and MODELS[name].yardstick))
+    recommended = min(rivals, key=cv_mae.__getitem__)
+    weights = blend if recommended == BLEND else {recommended: 1.0}
+    plan = replace(folds[0].pricer.plan, weights=weights, settings=settings)
     return Selection(
-        recipe=recipe,
-        recommended=min((m for m in cv_mae if m not in BASELINES), key=cv_mae.__getitem__),
+        plan=plan,
+        recommended=recommended,
+        blend=blend,
         held_out=held_out,
-        prices=prices,
+        prices=prices[recommended],
         cv_mae=cv_mae,
         errors=errors,
-        suites=tuple(a.suite for a in attempts),
+        pricers=tuple(replace(fold.pricer, plan=plan) for fold in folds),
     )
 
 

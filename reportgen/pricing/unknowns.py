@@ -61,7 +61,7 @@ def price_clients(
 def _most_alike(x: Matrix, unknown: NDArray[np.bool_], rows: Rows, count: int) -> Index:
     """For each client, the nearest rows by its known features, weighted by their link to price."""
     outcome = np.log(rows.y)
-    encode = Encoder(rows, outcome)
+    encode = Encoder.fit(rows, outcome)
     theirs, own = encode(rows.x).astype(float), encode(x).astype(float)
     centre, spread = theirs.mean(axis=0), theirs.std(axis=0) + 1e-30
     theirs, own = ((values - centre) / spread for values in (theirs, own))

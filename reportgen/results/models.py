@@ -8,6 +8,8 @@ from reportgen.results.record import Record
 # The usual bar for an automated valuation: half of the prices within a tenth.
 USABLE_ERROR = 0.10
 
+Basis = Literal["test", "cross_validation"]
+
 
 class Metrics(Record, frozen=True, kw_only=True):
     """`bias` is the mean of predicted minus actual. A failed model has no figures."""
@@ -59,7 +61,7 @@ class Recipe(Record, frozen=True, kw_only=True):
 class Headline(Record, frozen=True, kw_only=True):
     """The figures that page one and the verdict rest on. `gain` is the cut in baseline MAE."""
 
-    basis: Literal["test", "cross_validation"]
+    basis: Basis
     rows: int
     mae: float
     mdape: float

@@ -1,12 +1,20 @@
 """Set the models side by side on the test rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from reportgen.analysis.evaluation.metrics import Bootstrap, percentage_errors, scored, standing
-from reportgen.pricing.models.suite import BUILT_IN
+from reportgen.analysis.evaluation.metrics import (
+    Bootstrap,
+    headline,
+    percentage_errors,
+    scored,
+    standing,
+)
+from reportgen.pricing.models.registry import BLEND, RESERVED
 from reportgen.pricing.rows import Floats, Rows
-from reportgen.pricing.selection import Selection
-from reportgen.results.models import Misses, Model, Suspects
+from reportgen.pricing.selection import Attempt, Selection
+from reportgen.results.models import Basis, Headline, Misses, Model, Suspects
 
 # Enough to show the cloud's shape, few enough to keep the chart light.
 CHARTED_POINTS = 300
@@ -16,11 +24,20 @@ SUSPECT_FACTOR, SUSPECT_ERRORS = 5, 10
 NAMED_SUSPECTS = 3
 
 
-def compare_models(
-    test: Rows, prices: dict[str, Floats], errors: dict[str, str], selection: Selection
-) -> tuple[Model, ...]:
+def pooled_headline(rows: Rows, attempts: Sequence[Attempt], basis: Basis) -> Headline:
+    """The headline figures over the rows that these attempts held out."""
+    index = np.concatenate([attempt.split.test for attempt in attempts])
+    prices = np.concatenate([attempt.prices for attempt in attempts])
+    medians = [np.full(len(a.split.test), np.median(rows.y[a.split.train])) for a in attempts]
+    return headline(rows.y[index], prices, np.concatenate(medians), rows.groups[index], basis=basis)
+
+
+def compare_models(test: Rows, exam: Attempt, selection: Selection) -> tuple[Model, ...]:
     """Score each model, and test its distance from the recommended one by a paired bootstrap."""
-    bootstrap = Bootstrap(test.groups)
+    bootstrap, errors = Bootstrap(test.groups), selection.errors | exam.errors
+    prices = {model: path[0] for model, path in exam.paths.items()}
+    if selection.blend and selection.blend.keys() <= prices.keys():
+        prices[BLEND] = exam.mean(selection.blend)
     best = np.abs(prices[selection.recommended] - test.y)
     models = [Model(id=model, standing="failed", error=error) for model, error in errors.items()]
     for model, predicted in prices.items():
@@ -37,7 +54,7 @@ def compare_models(
                 extra_error=None if chosen else extra,
             )
         )
-    order = {model: place for place, model in enumerate(BUILT_IN)}
+    order = {model: place for place, model in enumerate(RESERVED)}
     return tuple(sorted(models, key=lambda model: order.get(model.id, len(order))))
 
 

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from reportgen.pricing.rows import Floats, Index
-from reportgen.results.models import Headline, Metrics, Span
+from reportgen.results.models import Basis, Headline, Metrics, Span
 
 # An estimate within this share of the price counts as close. The excess keeps an error of
 # exactly 10% inside, whichever way floating point rounds it.
@@ -114,7 +114,7 @@ def headline(
     baseline: Floats,
     groups: Index,
     *,
-    basis: Literal["test", "cross_validation"],
+    basis: Basis,
 ) -> Headline:
     """The recommended model's figures with their uncertainty."""
     bootstrap = Bootstrap(groups)

@@ -1,10 +1,7 @@
 """Harder tests than a random split: later dates, unseen areas, and each category on its own."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from reportgen.analysis.describe.statistics import iso_date
 from reportgen.analysis.evaluation.metrics import percentage_errors
 from reportgen.analysis.evidence import Priced
 from reportgen.pricing.rows import Floats, Index, Rows
@@ -22,42 +19,32 @@ FORWARD_RATIO, AREA_RATIO = 1.2, 1.5
 WEAK_SEGMENT = 1.75
 
 
-Refit = Callable[[Split], Floats]
-
-
-def forward_test(
-    rows: Rows, table: Table, dates: Floats, usual: Priced, refit: Refit
-) -> StressTest | None:
-    """Train on the past and price the latest fifth."""
+def later_split(rows: Rows, dates: Floats) -> list[Split]:
+    """The past against the latest fifth, if the dates allow."""
     known = np.unique(dates[~np.isnan(dates)], return_counts=True)
     if len(known[0]) < 2:
-        return None
+        return []
     later = 1 - np.cumsum(known[1])[:-1] / known[1].sum()
     since = known[0][1 + np.abs(later - HELD_SHARE).argmin()]
-    split = Split(np.flatnonzero(dates < since), np.flatnonzero(dates >= since))
-    return _stress(
-        rows,
-        split,
-        usual,
-        refit,
-        FORWARD_RATIO,
-        column=table.date_column,
-        since=iso_date(table, since),
-    )
+    return _telling(rows, Split(np.flatnonzero(dates < since), np.flatnonzero(dates >= since)))
 
 
-def area_test(rows: Rows, table: Table, usual: Priced, refit: Refit) -> StressTest | None:
-    """Hold whole areas out, about a fifth of the rows, and price them from the other areas."""
+def area_split(rows: Rows, table: Table) -> tuple[str | None, list[Split]]:
+    """The column of areas, and a split that holds whole areas out: about a fifth of the rows."""
     column, areas = _areas(rows, table)
     counts = np.bincount(areas[areas >= 0])
     if np.count_nonzero(counts) < FEWEST_AREAS:
-        return None
+        return None, []
     order = np.random.default_rng(0).permutation(np.flatnonzero(counts))
     order = order[counts[order] <= len(rows) / 2]
     held = order[: np.searchsorted(np.cumsum(counts[order]), HELD_SHARE * len(rows)) + 1]
     is_held = np.isin(areas, held)
-    split = Split(np.flatnonzero(~is_held), np.flatnonzero(is_held))
-    return _stress(rows, split, usual, refit, AREA_RATIO, column=column)
+    return column, _telling(rows, Split(np.flatnonzero(~is_held), np.flatnonzero(is_held)))
+
+
+def _telling(rows: Rows, split: Split) -> list[Split]:
+    train, test = (len(np.unique(rows.groups[part])) for part in split)
+    return [split] if train >= test >= FEWEST_ROWS else []
 
 
 def _areas(rows: Rows, table: Table) -> tuple[str | None, Index]:
@@ -83,27 +70,19 @@ def _areas(rows: Rows, table: Table) -> tuple[str | None, Index]:
     return best[1:]
 
 
-def _stress(
-    rows: Rows,
-    split: Split,
-    usual: Priced,
-    refit: Refit,
-    limit: float,
-    *,
-    column: str | None,
-    since: str | None = None,
-) -> StressTest | None:
-    train, test = (len(np.unique(rows.groups[part])) for part in split)
-    if min(train, test) < FEWEST_ROWS or train < test:
-        return None
+def stress_test(
+    rows: Rows, hard: Priced, usual: Priced, limit: float, *, column: str | None, since: str | None
+) -> StressTest:
+    """Set the prices of a hard test against those of the usual one."""
+    test = len(np.unique(rows.groups[hard.index]))
     prices = np.full(len(rows), np.nan)
-    prices[split.test] = refit(split)
+    prices[hard.index] = hard.prices
     # Compare on the same rows where there are enough, so that hard rows are not taken for drift.
-    shared = np.isin(usual.index, split.test)
+    shared = np.isin(usual.index, hard.index)
     paired = len(np.unique(rows.groups[usual.index[shared]])) >= FEWEST_ROWS
     if paired:
         usual = Priced(usual.index[shared], usual.prices[shared])
-    index = usual.index if paired else split.test
+    index = usual.index if paired else hard.index
     actual, stressed = rows.y[index], prices[index]
     now, then = (
         np.abs(np.log(stressed / actual)),

@@ -8,7 +8,7 @@ import numpy as np
 
 from reportgen.pricing import splits
 from reportgen.pricing.models.tree import PriceTree
-from reportgen.pricing.rows import Floats, Index, Matrix, Rows, pick
+from reportgen.pricing.rows import Floats, Index, Rows, pick
 from reportgen.study.report import Analysis
 
 # The search goes on to the next limit only if the best depth is the last one tried.
@@ -82,10 +82,10 @@ def score_sizes(rows: Rows, split: splits.Split, sizes: Sequence[int], *, seed: 
 
 
 def trial(
-    rows: Rows, asked: Matrix, settings: Analysis, *, seed: int, count: int, limits: Sequence[int]
-) -> tuple[int, Floats]:
-    """Split afresh and search afresh: the depth chosen, and that tree's prices."""
+    rows: Rows, settings: Analysis, *, seed: int, count: int, limits: Sequence[int]
+) -> PriceTree:
+    """Split afresh, search afresh, and grow the tree of the depth that was chosen."""
     (split,) = splits.shuffled(rows.groups, test_share=settings.test_share, seed=seed)
     training = rows.take(split.train)
     depth = search(training, settings, count=count, limits=limits).best
-    return depth, PriceTree(training, depth=depth, seed=settings.tree_seed).predict(asked)
+    return PriceTree(training, depth=depth, seed=settings.tree_seed)

@@ -1,8 +1,11 @@
 """Turn categories and gaps into plain numbers."""
 
+from collections.abc import Callable
+from typing import Self
+
 import numpy as np
 
-from reportgen.pricing.rows import Floats, Index, Matrix, Rows
+from reportgen.pricing.rows import Floats, Index, Matrix, Part, Rows
 
 # A category's mean counts as this many rows of the overall mean, so that rare ones stay modest.
 PRIOR_ROWS = 5
@@ -14,28 +17,44 @@ def category_means(codes: Index, centred: Floats, size: int) -> Floats:
     return np.asarray(np.bincount(codes, centred, size) / (counts + PRIOR_ROWS))
 
 
-class Encoder:
-    """Replaces each category by its mean outcome and, if asked, each gap by the median."""
+def means_of(rows: Rows, outcome: Floats) -> dict[int, Floats]:
+    """`category_means` for each column of categories."""
+    centred = outcome - outcome.mean()
+    return {
+        column: category_means(rows.x[:, column].astype(np.intp), centred, len(levels) + 2)
+        for column, levels in enumerate(rows.layout.levels)
+        if levels is not None
+    }
 
-    def __init__(self, rows: Rows, outcome: Floats, *, fill: bool = True) -> None:
-        centred = outcome - outcome.mean()
-        self.means = {
-            column: category_means(rows.x[:, column].astype(np.intp), centred, len(levels) + 2)
-            for column, levels in enumerate(rows.layout.levels)
-            if levels is not None
-        }
-        self._source = rows.x if fill else None
+
+def encode(
+    x: Matrix, means: dict[int, Floats], median: Callable[[int], float] | None = None
+) -> Matrix:
+    """A copy with each category as its mean and, given the columns' `median`, without gaps."""
+    encoded = np.array(x, order="F")
+    for column, own in means.items():
+        encoded[:, column] = own[x[:, column].astype(np.intp)]
+    if median:
+        for gappy in np.flatnonzero(np.isnan(encoded).any(axis=0)).tolist():
+            values = encoded[:, gappy]
+            values[np.isnan(values)] = median(gappy)
+    return encoded
+
+
+class Encoder(Part, frozen=True):
+    """Replaces each category by its mean outcome, and each gap by the median."""
+
+    means: dict[int, Floats]
+    medians: tuple[float, ...]
+
+    @classmethod
+    def fit(cls, rows: Rows, outcome: Floats) -> Self:
+        """Learn both from these rows."""
+        return cls(means_of(rows, outcome), tuple(map(median_of, rows.x.T)))
 
     def __call__(self, x: Matrix) -> Matrix:
         """Encode a copy of `x`."""
-        encoded = np.array(x, order="F")
-        for column, means in self.means.items():
-            encoded[:, column] = means[x[:, column].astype(np.intp)]
-        if self._source is not None:
-            for gappy in np.flatnonzero(np.isnan(encoded).any(axis=0)):
-                values = encoded[:, gappy]
-                values[np.isnan(values)] = median_of(self._source[:, gappy])
-        return encoded
+        return encode(x, self.means, self.medians.__getitem__)
 
 
 def median_of(values: Matrix) -> float:

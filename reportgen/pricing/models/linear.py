@@ -1,11 +1,18 @@
 """Ridge regression on piecewise-linear curves, refitted so that outliers count for less."""
 
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
-from reportgen.pricing.models.encoding import PRIOR_ROWS, Encoder, category_means
-from reportgen.pricing.rows import Floats, Index, Matrix, Rows
+from reportgen.pricing.models.encoding import (
+    PRIOR_ROWS,
+    category_means,
+    encode,
+    means_of,
+    median_of,
+)
+from reportgen.pricing.rows import Floats, Index, Matrix, Part, Rows
 
 # The solve is cubic in the number of terms. Past this, the weakest features are left out.
 MOST_TERMS = 600
@@ -18,38 +25,45 @@ PENALTIES = np.logspace(-2, 5, 22)
 HUBER = 1.5
 
 
-class Terms:
+class Terms(Part, frozen=True):
     """The basis: ramps between quantiles for a number, indicators for a category.
 
     Ramps are flat past the ends, so one absurd value cannot carry a price with it.
     """
 
-    def __init__(self, rows: Rows, outcome: Floats, most: int) -> None:
+    knots: dict[int, Matrix]
+    medians: dict[int, float]
+    # By column: where its terms start and stop.
+    spans: dict[int, tuple[int, int]]
+    size: int
+
+    @classmethod
+    def fit(cls, rows: Rows, outcome: Floats, most: int) -> Self:
+        """Place the knots. Of too many terms, those of the weakest columns are left out."""
         step = len(rows) // BLOCK + 1
         sample = rows.take(np.arange(0, len(rows), step))
         pieces = int(np.clip(len(rows) ** (1 / 3) / 3, 3, 10))
         even = np.linspace(0, 1, pieces + 1)
         with_tails = np.array([0.001, 0.02, *even[1:-1], 0.98, 0.999])
-        self.knots: dict[int, Matrix] = {}
-        self.medians: dict[int, float] = {}
-        self.spans: dict[int, slice] = {}
-        self.size = 1
-        self._levels = rows.layout.levels
+        knots, medians, spans, size = {}, {}, {}, 1
         for column in _by_relevance(sample, outcome[::step]):
-            values, levels = sample.x[:, column], self._levels[column]
+            values, levels = sample.x[:, column], rows.layout.levels[column]
             if levels is not None:
                 width = len(levels) + 1 if len(levels) <= MOST_INDICATORS else 0
             elif (present := np.sort(values[~np.isnan(values)])).size:
                 # Every later row is priced at the last date, which a few rows must not decide.
                 shares = even if column in rows.layout.dates else with_tails
-                knots = np.unique(present[(shares * (present.size - 1)).round().astype(int)])
-                self.knots[column], self.medians[column] = knots, present[present.size // 2]
-                width = len(knots) + (present.size < values.size)
+                knots[column] = np.unique(
+                    present[(shares * (present.size - 1)).round().astype(int)]
+                )
+                medians[column] = float(present[present.size // 2])
+                width = len(knots[column]) + (present.size < values.size)
             else:
                 continue
-            if 0 < width <= most - self.size:
-                self.spans[column] = slice(self.size, self.size + width)
-                self.size += width
+            if 0 < width <= most - size:
+                spans[column] = size, size + width
+                size += width
+        return cls(knots, medians, spans, size)
 
     def blocks(self, x: Matrix) -> Iterator[tuple[slice, Matrix]]:
         """The terms, one to a row, for each block of `x`."""
@@ -58,12 +72,12 @@ class Terms:
             terms = np.empty((self.size, len(x[part])), dtype=np.float32)
             # Large, so that the penalty leaves the intercept alone.
             terms[0] = 10
-            for column, span in self.spans.items():
-                self._fill(terms[span], x[part, column], column)
+            for column, (first, stop) in self.spans.items():
+                self._fill(terms[first:stop], x[part, column], column)
             yield part, terms
 
     def _fill(self, terms: Matrix, values: Matrix, column: int) -> None:
-        if self._levels[column] is not None:
+        if column not in self.knots:
             np.equal(np.arange(len(terms), dtype=np.float32)[:, None], values, out=terms)
             return
         knots, gaps = self.knots[column], np.isnan(values)
@@ -80,73 +94,83 @@ class Terms:
 
 
 def _by_relevance(rows: Rows, outcome: Floats) -> list[int]:
-    encoded = Encoder(rows, outcome)(rows.x).astype(float)
+    encoded = encode(rows.x, means_of(rows, outcome), lambda c: median_of(rows.x[:, c])).astype(
+        float
+    )
     encoded -= encoded.mean(axis=0)
     links = np.abs(outcome @ encoded) / (np.linalg.norm(encoded, axis=0) + 1e-30)
     return list(map(int, np.argsort(-links, kind="stable")))
 
 
-class Linear:
+class Linear(Part, frozen=True):
     """The regularised linear model. Generalised cross-validation sets its penalty."""
 
-    def __init__(
-        self,
+    centre: float
+    terms: Terms
+    slopes: Floats
+    # For the categories with too many values to have terms.
+    effects: dict[int, Floats]
+
+    @classmethod
+    def fit(
+        cls,
         rows: Rows,
         outcome: Floats,
         weights: Floats,
         *,
         most_terms: int = MOST_TERMS,
         robust: bool = True,
-    ) -> None:
-        self._centre = float(outcome.mean())
-        centred = outcome - self._centre
-        self._terms = Terms(rows, centred, most_terms)
+    ) -> tuple[Self, Floats]:
+        """The model, and what it says of each row without that row's pull on a rare category."""
+        centre = float(outcome.mean())
+        centred = outcome - centre
+        terms = Terms.fit(rows, centred, most_terms)
         crowded = {
             column: (rows.x[:, column].astype(np.intp), len(levels) + 2)
             for column, levels in enumerate(rows.layout.levels)
             if levels is not None and len(levels) > MOST_INDICATORS
         }
-        self._effects = {column: np.zeros(size) for column, (_, size) in crowded.items()}
-        held = list(self._terms.blocks(rows.x)) if len(rows) <= 3 * BLOCK else None
+        own = {column: np.zeros(size) for column, (_, size) in crowded.items()}
+        held = list(terms.blocks(rows.x)) if len(rows) <= 3 * BLOCK else None
         effects, trust = np.zeros(len(rows)), weights
         for _ in range(4 if crowded else 1 + robust):
-            blocks = held or self._terms.blocks(rows.x)
-            self._slopes = _ridge(iter(blocks), centred - effects, trust)
-            curves = self._curves(iter(held or self._terms.blocks(rows.x)))
+            slopes = _ridge(iter(held or terms.blocks(rows.x)), centred - effects, trust)
+            curves = _curves(slopes, iter(held or terms.blocks(rows.x)))
             for column, (codes, size) in crowded.items():
-                effects -= self._effects[column][codes]
-                self._effects[column] = category_means(codes, centred - curves - effects, size)
-                effects += self._effects[column][codes]
+                effects -= own[column][codes]
+                own[column] = category_means(codes, centred - curves - effects, size)
+                effects += own[column][codes]
             residuals = centred - curves - effects
             if robust and (bound := HUBER * np.median(np.abs(residuals))):
                 trust = weights * bound / np.maximum(np.abs(residuals), bound)
-        # What the model says of its own rows, without each row's pull on its rare category.
-        self.fitted: Floats = outcome - residuals
+        fitted = outcome - residuals
         for codes, _ in crowded.values():
-            self.fitted -= residuals / (np.bincount(codes)[codes] + PRIOR_ROWS - 1)
+            fitted -= residuals / (np.bincount(codes)[codes] + PRIOR_ROWS - 1)
+        return cls(centre, terms, slopes, own), fitted
 
     def predict(self, x: Matrix) -> Floats:
         """The outcome for each row."""
-        predicted = self._centre + self._curves(self._terms.blocks(x))
-        for column, effects in self._effects.items():
+        predicted = self.centre + _curves(self.slopes, self.terms.blocks(x))
+        for column, effects in self.effects.items():
             predicted += effects[x[:, column].astype(np.intp)]
         return predicted
 
     def influence(self, x: Matrix) -> Floats:
         """How far each column moves the prediction across these rows: a standard deviation."""
         x = x[:: len(x) // 2000 + 1]
-        _, terms = next(self._terms.blocks(x))
+        _, terms = next(self.terms.blocks(x))
         spread = np.zeros(x.shape[1])
-        for column, span in self._terms.spans.items():
-            spread[column] = (self._slopes[span] @ terms[span]).std()
-        for column, effects in self._effects.items():
+        for column, (first, stop) in self.terms.spans.items():
+            spread[column] = (self.slopes[first:stop] @ terms[first:stop]).std()
+        for column, effects in self.effects.items():
             codes: Index = x[:, column].astype(np.intp)
             spread[column] = effects[codes].std()
         return spread
 
-    def _curves(self, blocks: Iterator[tuple[slice, Matrix]]) -> Floats:
-        # Not a BLAS product, whose rounding varies with a row's place in the block.
-        return np.concatenate([np.einsum("t,tr->r", self._slopes, terms) for _, terms in blocks])
+
+def _curves(slopes: Floats, blocks: Iterator[tuple[slice, Matrix]]) -> Floats:
+    # Not a BLAS product, whose rounding varies with a row's place in the block.
+    return np.concatenate([np.einsum("t,tr->r", slopes, terms) for _, terms in blocks])
 
 
 def _ridge(blocks: Iterator[tuple[slice, Matrix]], outcome: Floats, weights: Floats) -> Floats:

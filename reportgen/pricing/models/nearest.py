@@ -1,12 +1,15 @@
 """k nearest neighbours over all features, each weighted by how much it moves the price."""
 
+from functools import cached_property
+from typing import ClassVar, Self
+
 import numpy as np
 from scipy.spatial import KDTree
 
+from reportgen.pricing.models.base import Asked, Model, Training
 from reportgen.pricing.models.encoding import Encoder
-from reportgen.pricing.rows import Floats, Matrix, Rows
+from reportgen.pricing.rows import Floats, Matrix, Part
 
-CHOICES = (1, 2, 3, 5, 8, 12, 20, 30)
 # A k-d tree slows sharply with each dimension, so wider tables keep their main axes only.
 AXES = 8
 # Among more points than this, nearly nearest neighbours do as well and are far quicker to find.
@@ -15,39 +18,65 @@ EXACT_POINTS = 10_000
 REACH = 4
 
 
-class Nearest:
-    """Rows with equal features count as one point, so row order cannot decide among them."""
+class Space(Part, frozen=True):
+    """Where rows lie, so that those that are near are priced alike."""
 
-    def __init__(self, rows: Rows, outcome: Floats, weights: Floats, influence: Floats) -> None:
-        self._encode = Encoder(rows, outcome)
-        encoded = self._encode(rows.x)
-        sample = encoded[:: len(rows) // 5000 + 1].astype(float)
+    encode: Encoder
+    low: Floats
+    high: Floats
+    centre: Floats
+    axes: Floats
+
+    @classmethod
+    def fit(cls, training: Training) -> Self:
+        """Stretch each feature by how much it moves the linear model."""
+        rows = training.rows
+        encode = Encoder.fit(rows, training.outcome)
+        sample = encode(rows.x[:: len(rows) // 5000 + 1]).astype(float)
         low, high = np.quantile(sample, [0.01, 0.99], axis=0)
         spread = sample.clip(low, high).std(axis=0)
-        self._bounds = low - REACH * spread, high + REACH * spread
-        self._centre = np.median(sample, axis=0)
-        scale = np.sqrt(influence) / np.where(spread > 0, spread, np.inf)
-        self._axes = np.diag(scale)
+        low, high, centre = low - REACH * spread, high + REACH * spread, np.median(sample, axis=0)
+        scale = np.sqrt(training.linear.influence(rows.x)) / np.where(spread > 0, spread, np.inf)
+        axes = np.diag(scale)
         if len(scale) > AXES:
-            scaled = (sample.clip(*self._bounds) - self._centre) * scale
-            self._axes = scale[:, None] * np.linalg.eigh(np.cov(scaled.T))[1][:, -AXES:]
-        points = self._place(encoded)
+            scaled = (sample.clip(low, high) - centre) * scale
+            axes = scale[:, None] * np.linalg.eigh(np.cov(scaled.T))[1][:, -AXES:]
+        return cls(encode, low, high, centre, axes)
+
+    def __call__(self, x: Matrix) -> Floats:
+        """Each row's point."""
+        centred = self.encode(x).clip(self.low, self.high) - self.centre
+        return np.asarray(np.einsum("rc,ca->ra", centred, self.axes))
+
+
+class Nearest(Model, frozen=True, tag="neighbours"):
+    """Rows with equal features count as one point, so row order cannot decide among them."""
+
+    choices: ClassVar[tuple[int, ...]] = (1, 2, 3, 5, 8, 12, 20, 30)
+    member: ClassVar[bool] = True
+    space: Space
+    points: Floats
+    counts: Floats
+    sums: Floats
+
+    @classmethod
+    def fit(cls, training: Training, most: int) -> Self:
+        space, weights = Space.fit(training), training.weights
+        points = space(training.rows.x)
         keys = np.einsum("ra,a->r", points, np.random.default_rng(0).random(points.shape[1]))
         _, first, members = np.unique(keys, return_index=True, return_inverse=True)
-        self._tree = KDTree(points[first], balanced_tree=False)
-        self._counts = np.bincount(members, weights)
-        self._sums = np.bincount(members, weights * outcome)
+        counts, sums = (np.bincount(members, w) for w in (weights, weights * training.outcome))
+        return cls(space, points[first], counts.astype(float), sums.astype(float))
 
-    def path(self, x: Matrix, choices: tuple[int, ...] = CHOICES) -> Floats:
-        """The mean outcome of the k nearest rows, for each k in `choices`."""
-        reach = list(range(1, min(max(choices), len(self._counts)) + 1))
-        slack = 1 if len(self._counts) > EXACT_POINTS else 0
-        found = self._tree.query(self._place(self._encode(x)), k=reach, eps=slack)[1]
-        counts = self._counts[found]
-        means, nearer = self._sums[found] / counts, np.cumsum(counts, axis=1) - counts
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.points, balanced_tree=False)
+
+    def path(self, asked: Asked, choices: tuple[int, ...]) -> Floats:
+        reach = list(range(1, min(max(choices), len(self.counts)) + 1))
+        slack = 1 if len(self.counts) > EXACT_POINTS else 0
+        found = self._tree.query(self.space(asked.x), k=reach, eps=slack)[1]
+        counts = self.counts[found]
+        means, nearer = self.sums[found] / counts, np.cumsum(counts, axis=1) - counts
         places = (np.clip(k - nearer, 0, counts) for k in choices)
         return np.array([(means * taken).sum(axis=1) / taken.sum(axis=1) for taken in places])
-
-    def _place(self, encoded: Matrix) -> Floats:
-        centred = encoded.clip(*self._bounds) - self._centre
-        return np.asarray(np.einsum("rc,ca->ra", centred, self._axes))

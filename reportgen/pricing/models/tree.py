@@ -1,13 +1,13 @@
 """The decision tree, and the trick that scores every depth from one fit."""
 
 import threading
+from typing import Self
 
 import numpy as np
-from sklearn import config_context
-from sklearn.tree import DecisionTreeRegressor
 
-from reportgen.pricing.models.encoding import Encoder
-from reportgen.pricing.rows import Floats, Matrix, Rows
+from reportgen.pricing.models.base import Asked, Model, Training
+from reportgen.pricing.models.encoding import Encoder, encode, means_of, median_of
+from reportgen.pricing.rows import Floats, Index, Matrix, Rows
 
 _THREAD = threading.local()
 
@@ -25,12 +25,18 @@ class PriceTree:
     """scikit-learn's tree, with categories ordered by mean price and gaps set to the median."""
 
     def __init__(self, rows: Rows, *, depth: int, seed: int) -> None:
-        self.depth = depth
-        self.encode = Encoder(rows, rows.y)
+        from sklearn import config_context
+        from sklearn.tree import DecisionTreeRegressor
+
+        self.depth, self._source, self._means = depth, rows.x, means_of(rows, rows.y)
         tree = DecisionTreeRegressor(max_depth=depth, random_state=_seeded(seed))
         # On small tables the checks cost more than the fit.
         with config_context(skip_parameter_validation=True):
             self.nodes = tree.fit(self.encode(rows.x), rows.y, check_input=False).tree_
+
+    def encode(self, x: Matrix) -> Matrix:
+        """The numbers that the tree reads. Of hundreds of fits, few need any median."""
+        return encode(x, self._means, lambda column: median_of(self._source[:, column]))
 
     def predict(self, x: Matrix) -> Floats:
         """The price at full depth."""
@@ -53,3 +59,35 @@ class PriceTree:
             at = np.where(level[at] > depth, parent[at], at)
             predicted[depth - 1] = prices[at]
         return explained / total if total > 0 else np.ones(self.depth), predicted
+
+
+class Tree(Model, frozen=True, tag="tree"):
+    """A `PriceTree` at the tuned depth, as arrays. A leaf leads to itself."""
+
+    encode: Encoder
+    depth: int
+    feature: Index
+    threshold: Floats
+    children: Index
+    price: Floats
+
+    @classmethod
+    def fit(cls, training: Training, most: int) -> Self:
+        rows = training.raw
+        nodes = PriceTree(rows, depth=training.depth, seed=training.seed).nodes
+        children = np.array([nodes.children_left, nodes.children_right])
+        return cls(
+            Encoder.fit(rows, rows.y),
+            int(nodes.max_depth),
+            nodes.feature.clip(0),
+            nodes.threshold.copy(),
+            np.where(children < 0, np.arange(nodes.node_count), children),
+            nodes.value[:, 0, 0].copy(),
+        )
+
+    def path(self, asked: Asked, choices: tuple[int, ...]) -> Floats:
+        x, rows = self.encode(asked.raw), np.arange(len(asked.raw))
+        at = np.zeros(len(x), np.intp)
+        for _ in range(min(self.depth, len(self.price))):
+            at = self.children[(x[rows, self.feature[at]] > self.threshold[at]).astype(int), at]
+        return self.price[at][None]

@@ -1,0 +1,77 @@
+"""Which rows each fit learns from and is tested on. All is settled before any model is fitted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.analysis.effort import Effort, plan
+from reportgen.analysis.evaluation import growth, stress
+from reportgen.errors import InputError
+from reportgen.pricing import splits
+from reportgen.pricing.ranges import conformal_rank
+from reportgen.pricing.rows import Index, Rows, rows_of
+from reportgen.pricing.splits import Split
+from reportgen.study.report import Analysis
+from reportgen.tables.table import Table
+
+# With fewer test rows than this, one split is a lottery, and every row is tested in turn.
+LOTTERY_ROWS = 100
+REPEATS = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """The splits index `rows`, which are those at `chosen` among `everything`."""
+
+    effort: Effort
+    everything: Rows
+    chosen: Index
+    rows: Rows
+    split: Split
+    folds: list[Split]
+    repeats: list[Split]
+    halves: list[Split]
+    later: list[Split]
+    areas: list[Split]
+    area_column: str | None
+
+
+def design_for(table: Table, settings: Analysis) -> Design:
+    """Draw every split."""
+    everything, seed = rows_of(table), settings.cv_seed
+    effort = plan(*everything.x.shape)
+    chosen = splits.sample(everything.groups, most=effort.model_rows, seed=settings.seed)
+    rows = everything if len(chosen) == len(everything) else everything.take(chosen)
+    split = _holdout(rows.groups, settings)
+    folds = splits.folds(rows.groups[split.train], seed=seed, count=effort.folds)
+    lottery = len(np.unique(rows.groups[split.test])) < LOTTERY_ROWS
+    area_column, areas = stress.area_split(rows, table)
+    return Design(
+        effort=effort,
+        everything=everything,
+        chosen=chosen,
+        rows=rows,
+        split=split,
+        folds=[Split(split.train[train], split.train[test]) for train, test in folds],
+        repeats=splits.folds(rows.groups, seed=seed, count=REPEATS * splits.FOLDS)
+        if lottery
+        else [],
+        halves=growth.halves(rows, split, seed=seed),
+        later=[] if table.dates is None else stress.later_split(rows, table.dates[chosen]),
+        areas=areas,
+        area_column=area_column,
+    )
+
+
+def _holdout(groups: Index, settings: Analysis) -> splits.Split:
+    if settings.split == "ordered":
+        split = splits.ordered(groups, test_share=settings.test_share)
+    else:
+        (split,) = splits.shuffled(groups, test_share=settings.test_share, seed=settings.seed)
+    count = len(np.unique(groups[split.train]))
+    if conformal_rank(count, settings.interval) > count:
+        raise InputError(
+            f"{count} distinct training rows cannot back a {settings.interval:.0%} range. "
+            f"Set analysis.interval to {100 * count // (count + 1) / 100} or less."
+        )
+    return split

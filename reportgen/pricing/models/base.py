@@ -1,0 +1,51 @@
+"""What every model is given, and what it must do."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from reportgen.pricing.models.linear import Linear
+from reportgen.pricing.rows import Floats, Matrix, Part, Rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    """The rows to learn from. `rows` has each distinct one once, and `raw` all as they were."""
+
+    raw: Rows
+    rows: Rows
+    # The price, or its logarithm.
+    outcome: Floats
+    weights: Floats
+    linear: Linear
+    fitted: Floats
+    depth: int
+    seed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Asked:
+    """The rows to price, with the linear model's outcome for them."""
+
+    raw: Matrix
+    x: Matrix
+    linear: Floats
+
+
+class Model(Part, frozen=True, tag_field="model"):
+    """One way to price. Its tag is its id in the results."""
+
+    # The values of its one setting, among which cross-validation chooses.
+    choices: ClassVar[tuple[int, ...]] = (0,)
+    # A member of the blend learns the outcome. Any other model learns the raw rows' prices.
+    member: ClassVar[bool] = False
+    # A yardstick is never recommended.
+    yardstick: ClassVar[bool] = False
+
+    @classmethod
+    def fit(cls, training: Training, most: int) -> Self:
+        """Learn enough for any setting up to `most`."""
+        raise NotImplementedError
+
+    def path(self, asked: Asked, choices: tuple[int, ...]) -> Floats:
+        """One line of estimates for each choice."""
+        raise NotImplementedError
