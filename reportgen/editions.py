@@ -1,7 +1,9 @@
 """What a run makes before anything is written: results with their files' bytes."""
 
-from collections.abc import Callable, Mapping
+import hashlib
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from reportgen.results import Overview, Results
 
@@ -11,12 +13,35 @@ RESULTS = "results.json"
 PREDICTIONS = "predictions.csv"
 # The folder of the clients' sheets, which are among the files as "sheets/NAME.pdf".
 SHEETS = "sheets"
+# Beside that folder: the SHA-256 of each sheet, by which a later run knows its own.
+SHEET_LIST = ".reportgen-sheets.json"
 FILE_NAMES = (HTML, PDF, RESULTS, PREDICTIONS)
 
 # Told the name of each stage as it begins.
 Progress = Callable[[str], None]
 # The latest earlier results of each market, oldest first, and under None the study's own.
 Previous = Mapping[str | None, Results | Overview]
+
+
+def digest(content: bytes) -> str:
+    """What a file is known again by."""
+    return hashlib.sha256(content).hexdigest()
+
+
+def holds(path: Path, sha256: str) -> bool:
+    """Whether a file is there, and is as it was written."""
+    return path.is_file() and digest(path.read_bytes()) == sha256
+
+
+def sheets_among(names: Collection[str]) -> list[str]:
+    """The clients' sheets among the paths of a run's or an edition's files."""
+    rooms = ((name, name.rpartition("/")[0]) for name in names)
+    # A market may be called "sheets" too, and then has results of its own.
+    return [
+        name
+        for name, room in rooms
+        if room.rpartition("/")[2] == SHEETS and f"{room}/{RESULTS}" not in names
+    ]
 
 
 @dataclass(frozen=True, kw_only=True)

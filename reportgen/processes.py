@@ -1,13 +1,26 @@
 """What the command and its worker processes all need of Python's runtime."""
 
+import atexit
 import gc
 import os
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 # Loading the libraries and laying a report out make a million objects, few of them garbage.
 # Searching them as often as Python would takes about a second.
 COLLECT_EVERY = 500_000
+# Waits for its pipe to close, as it does when the owner dies. A worker may still be writing.
+_SWEEPER = """
+import os, shutil, sys, time
+sys.stdin.read()
+for _ in range(50):
+    shutil.rmtree(sys.argv[1], ignore_errors=True)
+    if not os.path.exists(sys.argv[1]):
+        break
+    time.sleep(0.1)
+"""
+_scratch: str | None = None
 
 
 @contextmanager
@@ -21,7 +34,38 @@ def few_collections() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def become_worker(last_act: Callable[[], object] = lambda: None) -> None:
+@contextmanager
+def scratch_folder() -> Iterator[str]:
+    """A temporary folder that goes even if this process and all its workers are killed."""
+    from subprocess import DEVNULL, PIPE, Popen
+    from tempfile import TemporaryDirectory
+
+    folder = TemporaryDirectory(prefix="reportgen-", ignore_cleanup_errors=True)
+    command = [sys.executable, "-I", "-S", "-c", _SWEEPER, folder.name]
+    with Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True) as own:
+        try:
+            yield folder.name
+        finally:
+            folder.cleanup()
+            own.kill()
+
+
+def use_scratch(folder: str | None = None) -> str:
+    """Keep this process's temporary files in a scratch folder: `folder`, or one of its own.
+
+    That holds for the rest of its life, as the PDF renderer keeps its fonts there.
+    """
+    import tempfile
+
+    global _scratch
+    if _scratch is None:
+        stack = ExitStack()
+        _scratch = tempfile.tempdir = folder or stack.enter_context(scratch_folder())
+        atexit.register(stack.close)
+    return _scratch
+
+
+def become_worker(scratch: str, last_act: Callable[[], object] = lambda: None) -> None:
     """Have this spawned process collect seldom, and end with its parent however that ends."""
     import multiprocessing
     import threading
@@ -32,6 +76,7 @@ def become_worker(last_act: Callable[[], object] = lambda: None) -> None:
             last_act()
             os._exit(1)
 
+    use_scratch(scratch)
     gc.set_threshold(COLLECT_EVERY)
     threading.Thread(target=watch, daemon=True).start()
 

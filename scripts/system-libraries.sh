@@ -4,7 +4,11 @@
 python=$1
 
 present() { "$python" -c 'import weasyprint, lightgbm' >/dev/null 2>&1; }
-present && exit 0
+# Without HarfBuzz-Subset the PDF is still written, but with a warning.
+complete() {
+    "$python" -c 'import lightgbm, weasyprint.text.ffi as f; assert f.harfbuzz_subset' >/dev/null 2>&1
+}
+complete && exit 0
 
 if command -v apt-get >/dev/null; then
     [ "$(id -u)" = 0 ] && as_root= || as_root='sudo -n'
@@ -14,8 +18,8 @@ if command -v apt-get >/dev/null; then
 elif command -v brew >/dev/null; then
     brew install pango libomp
 fi
-present && exit 0
+complete && exit 0
 
 echo "reportgen needs system libraries that could not be installed here. Run:" >&2
 "$python" -c 'from reportgen.system import install_line; print("   ", install_line())' >&2
-exit 1
+present

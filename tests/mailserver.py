@@ -95,13 +95,15 @@ for _command in ("EHLO", "STARTTLS", "AUTH", "MAIL", "RCPT", "DATA", "QUIT"):
 
 
 class MailServer:
-    def __init__(self, folder, security="none", *, login=False, name="127.0.0.1", **options):
+    def __init__(
+        self, folder, security="none", *, login=False, name="127.0.0.1", authority=None, **options
+    ):
         self.security, self.login = security, login
         self.inbox, self.steps, self.faults = [], [], defaultdict(list)
         self.sessions = []
         context = None
         if security != "none":
-            authority = trustme.CA()
+            authority = authority or trustme.CA()
             self.ca_file = folder / "ca.pem"
             authority.cert_pem.write_to_path(self.ca_file)
             context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)

@@ -62,6 +62,8 @@ class _Plain(smtplib.SMTP):
                 if line:
                     socket.socket.shutdown(line, socket.SHUT_RDWR)
 
+        if line:
+            line.settimeout(self.timeout)
         timer = threading.Timer(self.timeout, hang_up)
         timer.daemon = True
         timer.start()

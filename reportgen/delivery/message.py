@@ -1,7 +1,7 @@
 """Turn a letter into the bytes of a mail."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from email.header import Header
 from email.mime.application import MIMEApplication
@@ -10,12 +10,17 @@ from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
 from email.policy import compat32
 from email.utils import formataddr, formatdate, make_msgid
+from urllib.parse import quote
 
 from reportgen.delivery.transport import Envelope
 from reportgen.study.mail import Email, Mailbox, mailboxes
 
 # Longer subjects are cut by mail programs anyway, and one long word must fit a header's line.
 MAX_SUBJECT = 250
+# Amazon SES refuses a message with more, for all of them.
+MAX_RECIPIENTS = 50
+# RFC 2047's limit on a line that holds encoded words.
+LINE = 76
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,8 +64,33 @@ class Audience:
             unique.setdefault(mailbox.address.lower(), mailbox.address)
         return list(unique.values())
 
+    def among(self, addresses: Sequence[str]) -> "Audience":
+        """Only these people, each in the first list that has them."""
+        wanted = dict.fromkeys(map(str.lower, addresses), True)
+        to, cc, bcc = (
+            tuple(person for person in people if wanted.pop(person.address.lower(), False))
+            for people in (self.to, self.cc, self.bcc)
+        )
+        return Audience(to=to, cc=cc, bcc=bcc)
 
-def seal(letter: Letter, email: Email, audience: Audience, recipients: Sequence[str]) -> Envelope:
+
+def batches(audience: Audience, recipients: Sequence[str]) -> Iterator[tuple[Audience, list[str]]]:
+    """The recipients of each message, with those whom its headers name.
+
+    A server may count the headers too, so a long list's messages name only their own people.
+    """
+    for start in range(0, len(recipients), MAX_RECIPIENTS):
+        batch = list(recipients[start : start + MAX_RECIPIENTS])
+        yield audience.among(batch) if audience.addresses[MAX_RECIPIENTS:] else audience, batch
+
+
+def seal(
+    letter: Letter,
+    email: Email,
+    audience: Audience,
+    recipients: Sequence[str],
+    message_id: str | None = None,
+) -> Envelope:
     """Address a letter to the whole audience, for carrying to `recipients` among them.
 
     This uses the older MIME classes on purpose. `EmailMessage` decodes text that looks like an
@@ -75,7 +105,8 @@ def seal(letter: Letter, email: Email, audience: Audience, recipients: Sequence[
             message[name] = _listed(people)
     message["Subject"] = _subject(letter.subject)
     message["Date"] = formatdate(localtime=True)
-    message["Message-ID"] = message_id = make_msgid(domain=sender.address.rpartition("@")[2])
+    message_id = message_id or make_msgid(domain=sender.address.rpartition("@")[2])
+    message["Message-ID"] = message_id
     # Keeps out-of-office replies away (RFC 3834).
     message["Auto-Submitted"] = "auto-generated"
     # Headers are folded above. Folding them again could split a name or an id.
@@ -86,7 +117,15 @@ def seal(letter: Letter, email: Email, audience: Audience, recipients: Sequence[
 
 
 def _listed(people: Sequence[Mailbox]) -> str:
-    return ",\n ".join(formataddr((person.name, person.address)) for person in people)
+    return ",\n ".join(map(_named, people))
+
+
+def _named(person: Mailbox) -> str:
+    if person.name.isascii() and "=?" not in person.name:
+        return formataddr((person.name, person.address))
+    # Room is left for the longest header name that comes before it.
+    name = Header(person.name, "utf-8", header_name="Reply-To").encode(maxlinelen=LINE)
+    return f"{name}\n <{person.address}>"
 
 
 def _subject(text: str) -> str:
@@ -95,7 +134,7 @@ def _subject(text: str) -> str:
         line = line[: MAX_SUBJECT - 1] + "…"
     if line.isascii() and "=?" not in line:
         return line
-    return Header(line, "utf-8", header_name="Subject").encode(maxlinelen=76)
+    return Header(line, "utf-8", header_name="Subject").encode(maxlinelen=LINE)
 
 
 def _body(letter: Letter) -> MIMEBase:
@@ -115,7 +154,20 @@ def _body(letter: Letter) -> MIMEBase:
 def _part(attachment: Attachment, disposition: str) -> MIMEBase:
     part = MIMEApplication(attachment.content)
     part.replace_header("Content-Type", attachment.media_type)
-    part.add_header("Content-Disposition", disposition, filename=attachment.name)
+    part["Content-Disposition"] = f"{disposition};\n {_file_name(attachment.name)}"
     if disposition == "inline":
         part["Content-ID"] = f"<{content_id(attachment.name)}>"
     return part
+
+
+def _file_name(name: str) -> str:
+    """The parameter that names a file, in RFC 2231's pieces unless it is short and plain."""
+    if re.fullmatch(r"[\w .-]{1,64}", name, re.ASCII):
+        return f'filename="{name}"'
+    # Some readers decode each piece alone, so no character is split.
+    pieces = ["utf-8''"]
+    for character in (quote(each, safe="") for each in name):
+        if len(pieces[-1] + character) > 58:
+            pieces.append("")
+        pieces[-1] += character
+    return ";\n ".join(f"filename*{number}*={piece}" for number, piece in enumerate(pieces))

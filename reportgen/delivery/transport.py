@@ -16,6 +16,11 @@ FIRST_WAIT_SECONDS = 1
 PIECE_BYTES = 64 * 1024
 # Enough for any reply meant for people, Google's with their help links included.
 MAX_DETAIL = 400
+# RFC 5321 allows the server this long for its answer to the final dot, as it may scan the mail.
+HAND_OVER_SECONDS = 600
+# OpenSSL's codes for a certificate that breaks RFC 5280, which Python 3.13 began to enforce.
+STRICT_CODES = range(78, 95)
+OUT_OF_DATE_CODES, WRONG_NAME_CODES = (9, 10), (62, 64)
 
 # Told the addresses, their outcome and its detail. A later call overrules an earlier one.
 Record = Callable[[Sequence[str], Outcome, str], None]
@@ -29,6 +34,8 @@ class Envelope:
     recipients: tuple[str, ...]
     content: bytes
     message_id: str
+    # The same message with fewer sheets, for a server that takes only so many bytes.
+    within: Callable[[int], bytes] | None = None
 
 
 @dataclass(kw_only=True)
@@ -84,7 +91,7 @@ class Courier:
     ) -> None:
         candidates = list(addresses)
         try:
-            _announce(server, envelope)
+            content = _announce(server, envelope)
             for address in addresses:
                 code, text = server.docmd("RCPT", f"TO:<{address}>")
                 if code in (250, 251):
@@ -93,12 +100,13 @@ class Courier:
                 # 421 ends the session, also for the addresses that were accepted.
                 if code == 421:
                     raise fault
-                note([address], fault.outcome, str(fault))
+                # Old servers say 552 for too many recipients, which RFC 5321 reads as 452.
+                note([address], "deferred" if code == 552 else fault.outcome, str(fault))
                 candidates.remove(address)
             if not candidates:
                 return
             expect("the message", server.docmd("DATA"), 354)
-            content = re.sub(rb"(?m)^\.", b"..", envelope.content)
+            content = re.sub(rb"(?m)^\.", b"..", content)
             for start in range(0, len(content), PIECE_BYTES):
                 server.send(content[start : start + PIECE_BYTES])
         except (Fault, OSError) as error:
@@ -115,8 +123,14 @@ class Courier:
         except OSError as error:
             note(addresses, "deferred", str(self._explained(error)))
             return
+        server.timeout = max(self.smtp.timeout, HAND_OVER_SECONDS)
         try:
             code, text = server.getreply()
+        except TimeoutError:
+            note(
+                addresses, "unknown", f"no answer came within {server.timeout:g} s of the hand-over"
+            )
+            return
         except OSError as error:
             note(addresses, "unknown", f"after the hand-over, {self._explained(error)}")
             return
@@ -132,11 +146,8 @@ class Courier:
             case Fault():
                 return error
             case ssl.SSLCertVerificationError():
-                return Fault(
-                    "failed",
-                    f"the certificate of {server} is not trusted ({error.verify_message}). "
-                    "Check smtp.host, or name a private authority in smtp.ca_file",
-                )
+                cause = f"the certificate of {server} is not trusted ({error.verify_message})"
+                return Fault("failed", f"{cause}. {self._remedy(error.verify_code)}")
             case TimeoutError():
                 return Fault("deferred", f"{server} timed out after {self.smtp.timeout:g} s")
             case ssl.SSLEOFError() | ssl.SSLZeroReturnError() | smtplib.SMTPServerDisconnected():
@@ -149,19 +160,38 @@ class Courier:
                 )
         return Fault("deferred", f"the connection to {server} failed: {error.strerror or error}")
 
+    def _remedy(self, verify_code: int) -> str:
+        if verify_code in STRICT_CODES:
+            return (
+                "It or its authority's certificate breaks the strict X.509 rules that Python "
+                "applies from 3.13 on. Issue them again with key usage, critical basic "
+                "constraints and key identifiers"
+            )
+        if verify_code in OUT_OF_DATE_CODES:
+            return "Have it renewed, or check this machine's clock"
+        if verify_code in WRONG_NAME_CODES:
+            return "Set smtp.host to a name that the certificate holds"
+        if self.smtp.ca_file:
+            return f"The authority in {self.smtp.ca_file.name} did not issue it"
+        return "If a private authority issued it, name that in smtp.ca_file"
+
     def _printable(self, detail: str) -> str:
         for secret in disguises(self.smtp, self.password):
             detail = detail.replace(secret, "[hidden]")
         return "".join(c if c.isprintable() else " " for c in detail)[:MAX_DETAIL]
 
 
-def _announce(server: smtplib.SMTP, envelope: Envelope) -> None:
-    size, limit = len(envelope.content), server.esmtp_features.get("size")
+def _announce(server: smtplib.SMTP, envelope: Envelope) -> bytes:
+    """Name the sender, and return the message as this server can take it."""
+    content, offered = envelope.content, server.esmtp_features.get("size")
     # A limit of 0 means that there is none (RFC 1870).
-    if limit and limit.isdecimal() and 0 < int(limit) < size:
+    limit = int(offered) if offered and offered.isdecimal() else 0
+    if 0 < limit < len(content) and envelope.within:
+        content = envelope.within(limit)
+    if 0 < limit < (size := len(content)):
         raise Fault(
-            "failed",
-            f"the message has {size:,} bytes, over the server's size limit of {int(limit):,}",
+            "failed", f"the message has {size:,} bytes, over the server's size limit of {limit:,}"
         )
-    declared = "" if limit is None else f" SIZE={size}"
+    declared = "" if offered is None else f" SIZE={len(content)}"
     expect("the sender", server.docmd("MAIL", f"FROM:<{envelope.sender}>{declared}"), 250)
+    return content

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
+from reportgen.editions import SHEET_LIST, holds, sheets_among
 from reportgen.ledger.database import Ledger
 from reportgen.ledger.records import Run
 from reportgen.ledger.runs import files_of, list_runs
@@ -71,15 +72,19 @@ def tidy_folders(ledger: Ledger, home: Path, *, keep: int | None, scraps: str) -
 
 
 def _delete(ledger: Ledger, run: Run, folder: Path, scraps: str) -> None:
-    """Remove the files that the run recorded, and their folders if nothing else is in them."""
-    paths = [folder / name for name in files_of(ledger, run.id)]
-    if not folder.is_symlink():
+    """Remove the run's files unless they were edited, and their folders if those are then empty."""
+    files = files_of(ledger, run.id)
+    lists = [(folder / name).parent.with_name(SHEET_LIST) for name in sheets_among(files)]
+    rooms = {folder / room for name in files for room in Path(name).parents} | {folder}
+    links = {room for room in rooms if room.is_symlink()}
+    if folder not in links:
         for staging in folder.glob(scraps):
             shutil.rmtree(staging)
-        for path in paths:
-            if not path.parent.is_symlink():
+        unedited = [folder / name for name in files if holds(folder / name, files[name])]
+        for path in (*unedited, *set(lists)):
+            if links.isdisjoint(path.parents):
                 path.unlink(missing_ok=True)
-        for room in (*{path.parent for path in paths}, folder):
+        for room in sorted(rooms, reverse=True):
             with suppress(OSError):
                 room.rmdir()
     with ledger:

@@ -1,6 +1,5 @@
 """The record of runs and of the files that they wrote."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path, PurePosixPath
@@ -94,11 +93,14 @@ def files_of(ledger: Ledger, run: int) -> dict[str, str]:
 
 def editions_of(ledger: Ledger, run: int) -> list[Written]:
     """A run's editions, the study's own first."""
-    hashes: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for path, sha256 in files_of(ledger, run).items():
-        folder, _, name = path.rpartition("/")
-        hashes[folder][name] = sha256
     rows = ledger.execute(
         "SELECT market, folder FROM editions WHERE run = ? ORDER BY rowid", (run,)
-    )
+    ).fetchall()
+    hashes: dict[str, dict[str, str]] = {folder: {} for _, folder in rows}
+    for path, sha256 in files_of(ledger, run).items():
+        folder, _, name = path.partition("/")
+        if name and folder in hashes:
+            hashes[folder][name] = sha256
+        else:
+            hashes[""][path] = sha256
     return [Written(market=market, folder=folder, hashes=hashes[folder]) for market, folder in rows]

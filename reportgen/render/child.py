@@ -4,17 +4,17 @@ It is a plain child on a pipe, so it needs no `__main__` guard and ends with its
 """
 
 import gc
-import os
 import pickle
 import subprocess
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from subprocess import PIPE
-from tempfile import TemporaryDirectory
 
 from reportgen.errors import ReportgenError
+from reportgen.processes import use_scratch
 from reportgen.render.documents import Documents, draw
 from reportgen.render.fonts import FAMILY
 from reportgen.results import Overview, Results
@@ -25,18 +25,13 @@ Renderer = Callable[[Results | Overview], Documents]
 @contextmanager
 def renderer(formats: Collection[str], *, apart: bool) -> Iterator[Renderer]:
     """Give the call that draws one report: in a warmed-up child if `apart`, else here."""
+    scratch = use_scratch()
     if not apart:
         yield partial(draw, formats=formats)
         return
-    command = [sys.executable, "-P", "-m", __name__, *formats]
+    command = [sys.executable, "-P", "-m", __name__, scratch, *formats]
     # The child is killed once it has answered, as tidying its heap takes longer than a page.
-    # Its temporary files therefore go into a folder that this process removes.
-    with (
-        TemporaryDirectory(prefix="reportgen-", ignore_cleanup_errors=True) as scratch,
-        subprocess.Popen(
-            command, stdin=PIPE, stdout=PIPE, env=os.environ | {"TMPDIR": scratch}
-        ) as child,
-    ):
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE) as child:
 
         def ask(results: Results | Overview) -> Documents:
             assert child.stdin is not None
@@ -95,5 +90,11 @@ def _serve(formats: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
-        _serve(sys.argv[1:])
+    folder = Path(use_scratch(sys.argv[1]))
+    try:
+        with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
+            _serve(sys.argv[2:])
+    except OSError:
+        # Without its folder it has outlived the run, and nobody needs to hear of that.
+        if folder.exists():
+            raise

@@ -8,16 +8,39 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from reportgen.editions import FILE_NAMES, RESULTS
+from reportgen.editions import FILE_NAMES, SHEET_LIST, sheets_among
 from reportgen.errors import InputError, ReportgenError
+from reportgen.runs import ownership
 
 STAGING_PREFIX = ".reportgen-staging-"
 # Staging takes seconds, so a staging folder this old was left by a killed process.
 ABANDONED_AFTER_SECONDS = 3600
 
 
-def check_folder(folder: Path, *, inputs: Iterable[Path] = ()) -> None:
-    """Refuse a folder that `publish` could not use, or where it would replace an input."""
+def check_folder(folder: Path, *, inputs: Iterable[Path] = (), names: Iterable[str] = ()) -> None:
+    """Refuse a folder that `publish` could not use, or where it would replace somebody's file.
+
+    `names` are the files that are going to be written there.
+    """
+    _check_writable(folder)
+    sources = [path for path in inputs if path.is_file()]
+    for path in (folder / name for name in FILE_NAMES):
+        if path.is_dir():
+            raise InputError(f"cannot write to {folder}: {path} is a folder.")
+        if path.exists() and any(path.samefile(source) for source in sources):
+            raise InputError(
+                f"the report would replace its own input, {path}. "
+                "Rename that file, or choose another --out."
+            )
+    for path in (folder / name for name in names):
+        if ownership.is_taken(path) and not ownership.is_report_file(path):
+            raise InputError(
+                f"{path} was not written by reportgen, and the report would replace it. "
+                "Move that file, or choose another --out."
+            )
+
+
+def _check_writable(folder: Path) -> None:
     nearest = next(p for p in (folder, *folder.absolute().parents) if os.path.lexists(p))
     if not nearest.is_dir():
         raise InputError(f"cannot write to {folder}: {nearest} is not a folder.")
@@ -28,15 +51,6 @@ def check_folder(folder: Path, *, inputs: Iterable[Path] = ()) -> None:
     except OSError as error:
         fault = ReportgenError if error.errno in (errno.ENOSPC, errno.EDQUOT) else InputError
         raise fault(f"cannot write in {nearest}: {error.strerror}.") from None
-    sources = [path for path in inputs if path.is_file()]
-    for path in (folder / name for name in FILE_NAMES):
-        if path.is_dir():
-            raise InputError(f"cannot write to {folder}: {path} is a folder.")
-        if path.exists() and any(path.samefile(source) for source in sources):
-            raise InputError(
-                f"the report would replace its own input, {path}. "
-                "Rename that file, or choose another --out."
-            )
 
 
 def publish(
@@ -45,17 +59,31 @@ def publish(
     *,
     leave: Collection[str] = (),
     retire: Collection[str] = (),
+    new_run: bool = False,
 ) -> None:
-    """Write `files`, named `NAME` or `MARKET/NAME`, and remove the output that they outdate.
+    """Write `files`, named by their paths below `folder`, and remove the output that they outdate.
 
     `leave` names earlier output to keep. `retire` names the market folders of an earlier run.
+    Earlier sheets make way for new sheets, and for a `new_run` even if it has none.
     """
-    check_folder(folder)
-    rooms = {folder, *((folder / name).parent for name in files), *(folder / n for n in retire)}
+    sheets = {name: files[name] for name in sheets_among(files)}
+    reports = [name for name in files if name not in sheets]
+    check_folder(folder, names=reports)
+    rooms = {folder, *((folder / name).parent for name in reports), *(folder / n for n in retire)}
+    lists = ownership.sheet_lists(sheets)
+    swept = {(folder / name).parent for name in lists} | (rooms if new_run else set())
+    files = {**files, **lists}
     current = {folder / name for name in (*files, *leave)}
     staging = _staging_in(folder)
     try:
-        stale = [path for room in rooms for path in _earlier_output(room) if path not in current]
+        own_sheets = {path for room in swept for path in ownership.unedited_sheets(room)}
+        _check_sheets([folder / name for name in sheets], own_sheets)
+        earlier = [
+            *(path for room in rooms for path in ownership.report_files(room)),
+            *own_sheets,
+            *(room / SHEET_LIST for room in swept if (room / SHEET_LIST).is_file()),
+        ]
+        stale = [path for path in earlier if path not in current]
         with ExitStack() as undo:
             _make_folder(staging, undo)
             undo.callback(shutil.rmtree, staging, ignore_errors=True)
@@ -73,21 +101,56 @@ def publish(
         ) from None
     shutil.rmtree(staging, ignore_errors=True)
     _remove_abandoned_staging(folder)
-    for name in retire:
-        _remove_if_empty(folder / name)
+    for room in (*{path.parent for path in own_sheets}, *(folder / name for name in retire)):
+        _remove_if_empty(room)
+
+
+def _check_sheets(paths: Iterable[Path], own: Collection[Path]) -> None:
+    for path in paths:
+        # Where case does not count, a client's sheet may have been spelled otherwise last time.
+        if ownership.is_taken(path) and path not in own and not any(map(path.samefile, own)):
+            raise InputError(
+                f"{path} was edited, or was not written by reportgen, and a new sheet would "
+                "replace it. Move that file, or choose another --out."
+            )
+
+
+def check_model_file(path: Path) -> None:
+    """Refuse a place where the model could not be saved, or would replace something else."""
+    _check_writable(path.resolve().parent)
+    if ownership.is_taken(path) and not ownership.is_model(path):
+        raise InputError(
+            f"{path} is not a reportgen model, and saving the model would replace it. "
+            "Move it, or choose another file."
+        )
+
+
+def save_model(content: bytes, path: Path) -> None:
+    """Replace the model in one step. It holds sales, so a new one is for its owner alone."""
+    check_model_file(path)
+    # Whoever reads the model by the name that a link leads to must get the new one too.
+    path = path.resolve()
+    staging = _staging_in(path.parent)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        staging.mkdir(mode=0o700)
+        new = _stage(content, staging / "new")
+        new.chmod(path.stat().st_mode & 0o777 if path.exists() else 0o600)
+        if path.exists() and hasattr(os, "chown"):
+            with suppress(OSError):
+                os.chown(new, -1, path.stat().st_gid)
+        new.replace(path)
+    except OSError as error:
+        raise ReportgenError(
+            f"cannot save the model as {path}: {error.strerror or error}."
+        ) from None
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+    _remove_abandoned_staging(path.parent)
 
 
 def _staging_in(folder: Path) -> Path:
     return folder / f"{STAGING_PREFIX}{os.urandom(6).hex()}"
-
-
-def _earlier_output(room: Path) -> list[Path]:
-    """A report.pdf or predictions.csv with no results of ours beside it is somebody else's."""
-    if not (room / RESULTS).is_file():
-        return []
-    with (room / RESULTS).open("rb") as file:
-        ours = b'"schema"' in (start := file.read(100)) and b'"document"' in start
-    return [room / name for name in FILE_NAMES if ours and (room / name).is_file()]
 
 
 def _make_folder(path: Path, undo: ExitStack) -> None:

@@ -186,7 +186,7 @@ def _write(production: Production, folder: Path) -> None:
         for edition in production.editions
         for name, content in edition.files.items()
     }
-    publish(files, folder, retire=_earlier_markets(folder))
+    publish(files, folder, retire=_earlier_markets(folder), new_run=True)
 
 
 def _earlier_markets(folder: Path) -> list[str]:

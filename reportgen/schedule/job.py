@@ -14,6 +14,7 @@ from reportgen.schedule.slots import schedule_of
 from reportgen.study import Study
 from reportgen.study.data import Data
 from reportgen.study.secrets import WithPassword
+from reportgen.system import MAC_LIBRARY_PATH
 
 # All that cron puts on PATH; systemd and launchd add little.
 TIMER_PATH = "/usr/bin:/bin"
@@ -26,7 +27,15 @@ class Job:
     """`name` is safe in any file name, and the same for the same study file."""
 
     name: str
-    command: tuple[str, ...]
+    program: tuple[str, ...]
+    # What the program needs of the shell's environment, which a timer lacks.
+    variables: dict[str, str]
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        """The program with its variables, as one command."""
+        settings = [f"{name}={value}" for name, value in self.variables.items()]
+        return ("/usr/bin/env", *settings, *self.program) if settings else self.program
 
 
 def job_name(file: Path) -> str:
@@ -44,13 +53,17 @@ def job_for(study: Study) -> Job:
             _refuse_variable(section, table, file)
             folders += _program_folder(section, table, file)
     # -P keeps a folder named reportgen in the timer's working directory from being imported.
-    command = [sys.executable, "-P", "-m", "reportgen", "schedule", "tick", "--quiet", str(file)]
-    if folders and sys.platform != "win32":
-        command[:0] = ["/usr/bin/env", f"PATH={':'.join([*folders, TIMER_PATH])}"]
-    for word in command:
+    program = (sys.executable, "-P", "-m", "reportgen", "schedule", "tick", "--quiet", str(file))
+    variables = {
+        "PATH": ":".join([*folders, TIMER_PATH]) if folders else "",
+        MAC_LIBRARY_PATH: os.environ.get(MAC_LIBRARY_PATH, ""),
+    }
+    needed = {name: value for name, value in variables.items() if value and os.name != "nt"}
+    job = Job(name=job_name(file), program=program, variables=needed)
+    for word in job.command:
         if re.search(r"[\x00-\x1f\x7f\ud800-\udfff]", word):
             raise InputError(f"a timer cannot hold the path {word!r}. Rename it.")
-    return Job(name=job_name(file), command=tuple(command))
+    return job
 
 
 def call(

@@ -12,7 +12,8 @@ def show(job: Job) -> str:
     """The agent's property list. launchd never starts it while it still runs."""
     agent = {
         "Label": job.name,
-        "ProgramArguments": list(job.command),
+        "ProgramArguments": list(job.program),
+        "EnvironmentVariables": job.variables,
         "StartInterval": 60,
         "RunAtLoad": True,
         "StandardErrorPath": str(Path.home() / "Library/Logs" / f"{job.name}.log"),

@@ -14,7 +14,7 @@ from threading import Event
 
 from reportgen.editions import Previous, Production
 from reportgen.errors import ReportgenError, cause_of
-from reportgen.processes import become_worker
+from reportgen.processes import become_worker, scratch_folder
 from reportgen.study import Study
 
 # How soon a request to stop is noticed.
@@ -31,9 +31,16 @@ class WorkerDiedError(ReportgenError):
 
 def produce_apart(study: Study, previous: Previous, *, minutes: float, stop: Event) -> Production:
     """Return the study's editions, or raise why there are none after at most `minutes`."""
+    with scratch_folder() as scratch:
+        return _ask_worker(study, previous, scratch, minutes, stop)
+
+
+def _ask_worker(
+    study: Study, previous: Previous, scratch: str, minutes: float, stop: Event
+) -> Production:
     spawn = multiprocessing.get_context("spawn")
     line, far_end = spawn.Pipe()
-    worker = spawn.Process(target=_work, args=(far_end,))
+    worker = spawn.Process(target=_work, args=(far_end, scratch))
     worker.start()
     far_end.close()
     deadline = time.monotonic() + minutes * 60
@@ -68,17 +75,20 @@ def produce_apart(study: Study, previous: Previous, *, minutes: float, stop: Eve
     return answer
 
 
-def _work(line: Connection) -> None:
+def _work(line: Connection, scratch: str) -> None:
     if sys.platform != "win32":
         # A group of its own lets one signal end its workers too.
         os.setpgid(0, 0)
-    become_worker(lambda: _kill_group(os.getpid()))
+    become_worker(scratch, lambda: _kill_group(os.getpid()))
     from reportgen.runs.pipeline import produce
 
     with suppress(EOFError, BrokenPipeError):
         study, previous = line.recv()
+        cluster = study.schedule.cluster if study.schedule else None
         try:
-            line.send(produce(study, previous=previous, progress=lambda stage: None))
+            line.send(
+                produce(study, previous=previous, cluster=cluster, progress=lambda stage: None)
+            )
         except ReportgenError as error:
             line.send(error)
         except Exception as error:

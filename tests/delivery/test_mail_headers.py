@@ -1,3 +1,6 @@
+from email import message_from_bytes
+from email.header import decode_header, make_header
+
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -39,12 +42,25 @@ def test_a_subject_arrives_as_written(subject):
 
 
 @pytest.mark.parametrize(
-    "name", ["Doe, Jane", 'J. "Jo" (HQ)', "Müller, Jürgen " * 6 + "x", "山田 太郎"]
+    "name", ["Doe, Jane", 'J. "Jo" (HQ)', "Müller, Jürgen", "=?utf-8?q?a?=", "山田 太郎"]
 )
 def test_a_name_stays_one_person(name):
     mail = sealed(Letter(subject="", text=""), to=(f"{name} <j@example.com>", "b@example.com"))
     people = [(a.display_name, a.addr_spec) for a in mail.message["To"].addresses]
     assert people == [(name, "j@example.com"), ("", "b@example.com")]
+
+
+@pytest.mark.parametrize("name", ["Müller, Jürgen " * 7 + "x", "山田 太郎" * 24, "😀" * 120])
+def test_long_encoded_names_are_folded(name):
+    attachment = Attachment(name=f"{name}.pdf", media_type="application/pdf", content=b"x")
+    letter = Letter(subject="", text="", attachments=(attachment,))
+    mail = sealed(letter, to=f"{name} <j@example.com>")
+    lines = [line for line in mail.content.split(b"\r\n") if b"=?" in line or b"filename" in line]
+    assert max(map(len, lines)) <= 76
+    # The newer parser puts a space between encoded words, against RFC 2047.
+    header = make_header(decode_header(message_from_bytes(mail.content)["To"]))
+    assert str(header) == f"{name} <j@example.com>"
+    assert list(mail.attachments) == [f"{name}.pdf"]
 
 
 def test_bcc_is_only_on_the_envelope_and_nobody_is_there_twice():

@@ -1,10 +1,15 @@
 import socket
+import ssl
+import subprocess
+import time
 from base64 import b64encode
 from threading import Event
 
 import pytest
+import trustme
 from mailserver import PASSWORD, TOKEN, USER
 
+from reportgen.delivery import transport
 from reportgen.delivery.transport import Courier, Envelope
 from reportgen.study import make_study
 
@@ -139,7 +144,8 @@ def test_retries_back_off_and_end(server):
 
 
 @pytest.mark.parametrize("fault", ["drop", "stall", "gibberish"])
-def test_no_answer_to_the_final_dot_is_unknown_and_not_resent(server, fault):
+def test_no_answer_to_the_final_dot_is_unknown_and_not_resent(server, fault, monkeypatch):
+    monkeypatch.setattr(transport, "HAND_OVER_SECONDS", 0)
     server.faults["QUEUED"] = [fault]
     assert carry(courier_to(server, timeout=0.5))[ANN].startswith("unknown")
     assert len(server.inbox) == 1
@@ -192,3 +198,38 @@ def test_a_closed_port_is_temporary(server):
         unused.bind(("127.0.0.1", 0))
         outcome = carry(courier_to(server, port=unused.getsockname()[1]))[ANN]
     assert outcome.startswith("deferred: the connection to 127.0.0.1")
+
+
+def test_a_slow_answer_to_the_final_dot_is_waited_for(server):
+    server.faults["QUEUED"] = [lambda: time.sleep(1.5)]
+    assert carry(courier_to(server, timeout=0.5)) == {ANN: "sent: 250 queued"}
+
+
+def test_552_to_an_address_is_temporary_and_to_the_message_final(server):
+    server.faults[BOB] = ["552 too many recipients"]
+    assert set(carry(courier_to(server), (ANN, BOB)).values()) == {"sent: 250 queued"}
+    assert [mail.recipients for mail in server.inbox] == [[ANN], [BOB]]
+    server.faults["MESSAGE"] = ["552 too large"]
+    assert carry(courier_to(server))[ANN].startswith("refused")
+
+
+def test_a_plain_authority_under_strict_rules_is_named_as_the_cause(
+    start_server, tmp_path, monkeypatch
+):
+    """An authority as `openssl req -x509` makes it, which has no key usage."""
+    key, pem, usual = tmp_path / "key.pem", tmp_path / "ca.pem", ssl.create_default_context
+    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=Office"]
+    subprocess.run([*command, "-keyout", key, "-out", pem], check=True, capture_output=True)
+    server = start_server(
+        "starttls", authority=trustme.CA.from_pem(pem.read_bytes(), key.read_bytes())
+    )
+
+    def as_in_python_3_13(**options):
+        context = usual(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", as_in_python_3_13)
+    outcome = carry(courier_to(server))[ANN]
+    assert "does not include key usage extension" in outcome
+    assert ("3.13" in outcome, "ca_file" in outcome, server.inbox) == (True, False, [])

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from reportgen.editions import digest
 from reportgen.ledger import database
 from reportgen.ledger.database import LedgerError, open_ledger, run_lock
 from reportgen.ledger.folders import make_run_folder, tidy_folders
@@ -26,7 +27,9 @@ with run_lock(pathlib.Path(sys.argv[1]), wait=False) as held:
 
 def add_run(ledger, home, outcome="done", out=None):
     run, folder = begin_run(ledger, NOW), out or make_run_folder(home, NOW)
-    editions = [Written(market=m, folder=m or "", hashes={"report.pdf": ""}) for m in (None, "n")]
+    editions = [
+        Written(market=m, folder=m or "", hashes={"report.pdf": digest(b"")}) for m in (None, "n")
+    ]
     announce_files(ledger, run, folder, editions, own_folder=out is None)
     (folder / "n").mkdir(parents=True, exist_ok=True)
     for path in (folder / "report.pdf", folder / "n/report.pdf"):

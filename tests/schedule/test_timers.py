@@ -96,7 +96,7 @@ def test_the_crontab_line_runs_the_study(home, study):
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.text("\\%'\" $`#;a~*", min_size=1, max_size=12))
 def test_any_word_survives_cron_and_the_shell(word):
-    line = crontab.show(Job(name="job", command=("printf", "%s", word)))
+    line = crontab.show(Job(name="job", program=("printf", "%s", word), variables={}))
     assert as_cron_runs(line).stdout == word
 
 
@@ -171,3 +171,14 @@ def test_the_timer_finds_the_same_password_program(home, study):
     study.write_text(STUDY + MAIL + f"password_command = {json.dumps(['vault', 'smtp'])}")
     assert install(study, "--system", "cron") == 0
     assert f"PATH={home / 'bin'}:/usr/bin:/bin" in (home / "table").read_text()
+
+
+def test_the_way_to_homebrews_libraries_goes_into_the_job(study, capsys, monkeypatch):
+    monkeypatch.setenv("DYLD_FALLBACK_LIBRARY_PATH", "/opt/homebrew/lib")
+    install(study, "--system", "launchd", "--print")
+    agent = plistlib.loads(capsys.readouterr().out.encode())
+    assert agent["EnvironmentVariables"] == {"DYLD_FALLBACK_LIBRARY_PATH": "/opt/homebrew/lib"}
+    # macOS would drop the variable on the way through a program of its own, such as env.
+    assert agent["ProgramArguments"][0] == sys.executable
+    install(study, "--system", "cron", "--print")
+    assert "DYLD_FALLBACK_LIBRARY_PATH=/opt/homebrew/lib" in capsys.readouterr().out

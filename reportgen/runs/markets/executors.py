@@ -12,7 +12,7 @@ from functools import partial
 
 from reportgen.editions import Edition
 from reportgen.errors import InputError, ReportgenError
-from reportgen.processes import become_worker
+from reportgen.processes import become_worker, use_scratch
 from reportgen.runs.markets.task import Job, run_job
 
 CLUSTER_SECONDS = 20
@@ -65,17 +65,19 @@ def _drain(
 @contextmanager
 def _processes(count: int) -> Iterator[tuple[Executor, int]]:
     context = multiprocessing.get_context("spawn")
-    executor = ProcessPoolExecutor(count, mp_context=context, initializer=_follow_parent)
+    executor = ProcessPoolExecutor(
+        count, mp_context=context, initializer=_follow_parent, initargs=(use_scratch(),)
+    )
     try:
         yield executor, count + 1
     finally:
         executor.shutdown(cancel_futures=True)
 
 
-def _follow_parent() -> None:
+def _follow_parent(scratch: str) -> None:
     # Ctrl-C is for the parent to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    become_worker()
+    become_worker(scratch)
 
 
 @contextmanager
@@ -84,12 +86,12 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            "--cluster needs Dask. In reportgen's folder: pip install '.[cluster]'"
+            "a cluster needs Dask. In reportgen's folder: pip install '.[cluster]'"
         ) from None
     try:
         client = Client(address, timeout=CLUSTER_SECONDS, set_as_default=False)
     except ValueError as error:
-        raise InputError(f"--cluster: {address} is no Dask address ({error})") from None
+        raise InputError(f"the cluster {address} is no Dask address ({error})") from None
     except OSError:
         raise ReportgenError(f"no Dask scheduler answers at {address}") from None
     with client:
