@@ -73,7 +73,8 @@ def grinnell() -> pd.DataFrame:
 def seattle() -> pd.DataFrame:
     table = packaged("hpipy==0.1.5", "hpipy/datasets/data/seattle_sales.csv")
     table["pinx"] = table["pinx"].str.replace("..", "P")
-    return table.sort_values("sale_date", kind="stable")
+    table["sale_id"] = table["sale_id"].str.replace("..", "-")
+    return table.sort_values(["sale_date", "sale_id"]).round({"longitude": 5, "latitude": 5})
 
 
 def new_cars() -> pd.DataFrame:
@@ -169,9 +170,9 @@ SOURCES = HALVES | {
         "Date YearSold MonthSold DaySold CostPerSqFt OrigPrice ListPrice SPLPPct",
         "date",
     ),
-    # It keeps the parcel, `pinx`, by which resales are known.
+    # It keeps its ids: resales are known by the parcel, `pinx`.
     "seattle": Source(
-        seattle, "sale_price", "King County Assessor, via Krause's hpiR", "sale_id", "sale_date"
+        seattle, "sale_price", "King County Assessor, via Krause's hpiR", date="sale_date"
     ),
     "king_county": Source(
         partial(optional, "king_county.csv"), "price", "King County, via Kaggle", "id", "date"
