@@ -1,9 +1,154 @@
-"""The account of the market."""
+"""The account of the market: one like-for-like fit gives the effects, the areas and the map."""
 
+import numpy as np
+from msgspec.structs import replace
+
+from reportgen.analysis.describe import hedonic
+from reportgen.analysis.describe.effects import Choice, choose_terms, effects_of
+from reportgen.analysis.describe.geography import coordinates_of, map_of
+from reportgen.analysis.describe.strata import (
+    FEWEST_ITEMS,
+    Labels,
+    areas_of,
+    levels,
+    medians,
+    some_items,
+)
+from reportgen.analysis.describe.terms import DAYS_IN_YEAR, curve_of, is_size
 from reportgen.analysis.evidence import Evidence
+from reportgen.pricing.rows import Floats, Index
+from reportgen.pricing.workers import workers
 from reportgen.results import Results
+from reportgen.results.market import Area, Areas
+from reportgen.tables.table import Table
+
+# The weights are settled by fewer rows than the levels of many small places are.
+FITTED_ROWS, MAPPED_ROWS = 8000, 60_000
+# The patches of ground within which items are compared.
+ROWS_IN_PATCH, FEWEST_IN_PATCH = 25, 4
+MOST_AREAS = 200
+# A size must go with price at least this closely for a price per unit of it to mean much.
+SIZE_LINK = 0.3
 
 
 def describe_market(results: Results, evidence: Evidence) -> Results:
     """The results with their effects, areas and map."""
-    return results
+    table, areas = evidence.table, areas_of(evidence.table)
+    rows = some_items(table.items, FITTED_ROWS)
+    prices, places = np.log(evidence.restated[rows]), _patches(table, rows, areas)
+    typical = float(np.median(evidence.restated))
+    with workers(1):
+        choice = choose_terms(table, _features(results, table), rows, prices, places)
+        terms = choice.terms
+        if table.dates is not None and (
+            dated := curve_of("", table.dates, rows, step=DAYS_IN_YEAR, most_knots=7)
+        ):
+            terms = [dated, *terms]
+        model = hedonic.fit(terms, rows, prices, places, table.items[rows])
+        results = replace(results, effects=effects_of(table, choice, model, typical))
+        if areas is None and table.coordinates is None:
+            return results
+        mapped = some_items(table.items, MAPPED_ROWS)
+        adjusted = np.log(evidence.restated[mapped]) - model.part(mapped)
+        adjusted -= np.clip(adjusted, *np.quantile(adjusted, [0.01, 0.99])).mean()
+        if areas:
+            doubt, size = _doubt(model, areas, rows), _size(table, choice)
+            results = replace(results, areas=_rank(evidence, areas, mapped, adjusted, doubt, size))
+    errors, tested = np.full(len(table.prices), np.nan), evidence.held_out
+    errors[tested.index] = np.abs(tested.prices / table.prices[tested.index] - 1)
+    return replace(results, geography=map_of(table, mapped, adjusted, errors[mapped], areas))
+
+
+def _features(results: Results, table: Table) -> list[str]:
+    """What describes the item itself, most telling first. Of twins, a size is the one to keep."""
+    ranked = [name for found in results.importance for name in found.features]
+    ranked += [link.feature for link in results.relationships]
+    apart = {*(table.coordinates or ()), table.date_column, *table.schema.latest}
+    names = [n for n in dict.fromkeys(ranked) if n not in apart and table.kinds[n] != "place"]
+    size = next((name for name in names[:4] if is_size(table, name)), None)
+    return sorted(names, key=lambda name: name != size)
+
+
+def _patches(table: Table, rows: Index, areas: Labels | None) -> Index:
+    """Number each row's place: its area, cut finer by strips of the map where there is one."""
+    points, patches = coordinates_of(table, rows), np.zeros(len(rows), dtype=np.intp)
+    known = np.flatnonzero(~np.isnan(points[0]))
+    if cuts := int((len(known) / ROWS_IN_PATCH) ** 0.5):
+        shares = np.arange(1, cuts) / cuts
+        north, east = points[:, known]
+        strips = np.searchsorted(np.quantile(north, shares), north)
+        for strip in np.unique(strips):
+            own = east[strips == strip]
+            along = np.searchsorted(np.sort(own)[(shares * len(own)).astype(int)], own)
+            patches[known[strips == strip]] = 1 + strip * cuts + along
+    if areas:
+        pairs = (1 + areas.codes[rows]) * (patches.max() + 1) + patches
+        _, members, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
+        patches = np.where(sizes[members] >= FEWEST_IN_PATCH, pairs, patches)
+    return np.unique(patches, return_inverse=True)[1]
+
+
+def _doubt(model: hedonic.Hedonic, areas: Labels, rows: Index) -> Floats:
+    """The variance that each area's level owes to the weights: more, the odder its items are."""
+    codes, count = areas.codes[rows], len(areas.names) + 1
+    sizes = np.bincount(codes, minlength=count)
+    unusual = hedonic.sums(model.design, codes, count) - np.outer(model.design.mean(axis=1), sizes)
+    return model.variances((unusual / np.maximum(sizes, 1)).T)
+
+
+def _size(table: Table, choice: Choice) -> str | None:
+    links = {n: choice.links[-1, i] for n, i in choice.numbers.items() if is_size(table, n)}
+    return next((name for name, link in links.items() if link >= SIZE_LINK), None)
+
+
+def _rank(
+    evidence: Evidence,
+    areas: Labels,
+    rows: Index,
+    adjusted: Floats,
+    doubt: Floats,
+    size: str | None,
+) -> Areas | None:
+    table, prices = evidence.table, evidence.restated[rows]
+    codes, count = areas.codes[rows], len(areas.names) + 1
+    found = levels(adjusted, codes, count, table.items[rows])
+    ranked = [
+        code
+        for code in np.argsort(-found.level[:-1], kind="stable")
+        if found.items[code] >= FEWEST_ITEMS and table.shows(areas.column, areas.names[code])
+    ]
+    if len(ranked) < 2:
+        return None
+    found = found.widened(doubt)
+    margin, middles = found.margin(), medians(prices, codes, count)
+    sizes = table.features[size].to_numpy()[rows] if size else np.zeros(len(rows))
+    per_size = prices[sizes > 0] / sizes[sizes > 0]
+    area_per_size, all_rows = medians(per_size, codes[sizes > 0], count), np.bincount(areas.codes)
+
+    def area(code: int) -> Area:
+        low, level, high = np.exp(found.level[code] + margin[code] * np.arange(-1, 2)).tolist()
+        return Area(
+            area=areas.names[code],
+            rows=int(all_rows[code]),
+            level=level,
+            low=low,
+            high=high,
+            side="above" if low > 1 else "below" if high < 1 else "level",
+            median_price=float(middles[code]),
+            price_per_size=None if np.isnan(area_per_size[code]) else float(area_per_size[code]),
+        )
+
+    # The ends of a long list lie apart by chance, so the test allows for its length.
+    strict, top, bottom = found.margin(0.05 / len(ranked)), ranked[0], ranked[-1]
+    gap = found.level[top] - found.level[bottom]
+    half = MOST_AREAS // 2
+    return Areas(
+        column=areas.column,
+        ranked=tuple(map(area, ranked[:half] + ranked[half:][-half:])),
+        count=len(ranked),
+        unranked=len(areas.names) - len(ranked),
+        differ=bool(gap > max(strict[top] + strict[bottom], 0.005)),
+        typical_price=float(np.median(evidence.restated)),
+        size_column=size,
+        price_per_size=float(np.median(per_size)) if per_size.size else None,
+    )

@@ -1,0 +1,177 @@
+"""What features are worth, other things equal."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from msgspec.structs import replace
+
+from reportgen.analysis.describe.hedonic import Hedonic, within
+from reportgen.analysis.describe.terms import Curve, Kinds, Term, is_size, nested, term_of
+from reportgen.pricing.rows import Floats, Index
+from reportgen.results.market import Effect
+from reportgen.tables.table import Table
+
+MOST_FEATURES, MOST_COLUMNS, ROWS_PER_COLUMN = 24, 100, 6
+# A number says nothing of its own if other numbers explain this share of it, or place does.
+EXPLAINED = 0.9
+# Correlations: of numbers too close to part, of two sizes likewise, and of any worth a word.
+TWINS, TWIN_SIZES, RELATED = 0.92, 0.8, 0.3
+# A plain correlation with price below this has no sign to contradict.
+FAINT = 0.1
+# A smaller share of the price than this is none, however sure.
+LEAST_SHARE = 0.0005
+MOST_SHOWN, SHOWN_KINDS = 10, 3
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The terms to fit, and the correlations within places of the `numbers` and, last, of price."""
+
+    terms: list[Term]
+    numbers: dict[str, int]
+    links: Floats
+
+
+def choose_terms(
+    table: Table, names: Sequence[str], rows: Index, prices: Floats, places: Index
+) -> Choice:
+    """Take features in the given order. One that repeats an earlier one is folded into it."""
+    found = [term for name in names[:MOST_FEATURES] if (term := term_of(table, name, rows))]
+    curves = [term for term in found if isinstance(term, Curve)]
+    plain = np.array([*(curve.plain(rows) for curve in curves), prices])
+    centred = within(plain, places)
+    gram = centred @ centred.T
+    spread = np.maximum(gram.diagonal(), 1e-300) ** 0.5
+    links = gram / spread / spread[:, None]
+    position = {curve.name: i for i, curve in enumerate(curves)}
+    own = gram.diagonal() > (1 - EXPLAINED) * len(rows) * plain.var(axis=1)
+    terms: list[Term] = []
+    room = min(MOST_COLUMNS, len(rows) // ROWS_PER_COLUMN)
+    for term in found:
+        if term.name in position and not own[position[term.name]]:
+            continue
+        if isinstance(term, Curve):
+            twin = _twin(table, term, terms, position, links)
+        else:
+            twin = next((other for other in terms if _same_kinds(term, other, rows)), None)
+        if twin:
+            twin.includes.append(term.name)
+        elif term.width <= room:
+            terms.append(term)
+            room -= term.width
+    return Choice(terms, {t.name: position[t.name] for t in terms if t.name in position}, links)
+
+
+def _twin(
+    table: Table, curve: Curve, terms: list[Term], position: dict[str, int], links: Floats
+) -> Term | None:
+    earlier = [term for term in terms if term.name in position]
+    if not earlier:
+        return None
+    at = [position[term.name] for term in earlier]
+    with_each = links[position[curve.name], at]
+    nearest, link = earlier[np.abs(with_each).argmax()], np.abs(with_each).max()
+    sizes = is_size(table, curve.name) and is_size(table, nearest.name)
+    explained = with_each @ np.linalg.solve(links[np.ix_(at, at)], with_each)
+    return nearest if link > (TWIN_SIZES if sizes else TWINS) or explained > EXPLAINED else None
+
+
+def _same_kinds(one: Term, other: Term, rows: Index) -> bool:
+    if isinstance(one, Kinds) and isinstance(other, Kinds) and one.labels and other.labels:
+        return nested(one.labels, other.labels, rows)
+    return False
+
+
+def effects_of(table: Table, choice: Choice, model: Hedonic, typical: float) -> tuple[Effect, ...]:
+    """Each feature's effects, from the feature that accounts for most of the price."""
+    spans = dict(zip((term.name for term in model.terms), model.spans, strict=True))
+
+    def reach(term: Term) -> float:
+        part = model.weights[spans[term.name]] @ model.design[spans[term.name]]
+        return float(np.abs(part - part.mean()).mean())
+
+    asked = [
+        (term, start, to, contrast)
+        for term in sorted(choice.terms, key=reach, reverse=True)
+        for start, to, contrast in _contrasts(term, spans[term.name], model)
+    ]
+    if not asked:
+        return ()
+    contrasts = np.array([contrast for *_, contrast in asked])
+    gaps, margins = contrasts @ model.weights, model.margins(contrasts)
+    effects = []
+    for (term, start, to, _), gap, margin in zip(asked, gaps, margins, strict=True):
+        low, share, high = np.expm1(np.clip([gap - margin, gap, gap + margin], -20, 20)).tolist()
+        clear = abs(gap) > max(margin, LEAST_SHARE)
+        partner, against = _partner(table, term.name, choice, gap)
+        change = _change(term)
+        effects.append(
+            Effect(
+                feature=term.name,
+                change=change,
+                start=start,
+                to=to,
+                step=float(f"{float(to) - float(start):.9g}") if change == "step" else None,
+                typical_price=typical,
+                share=share,
+                amount=typical * share,
+                low=typical * low,
+                high=typical * high,
+                case="unclear" if not clear else "tangled" if against else "clear",
+                partner=partner,
+                includes=tuple(term.includes),
+            )
+        )
+    return _with_shown(effects)
+
+
+def _change(term: Term) -> Literal["step", "some", "flag", "kind"]:
+    if isinstance(term, Curve):
+        return "some" if term.zero_apart and term.start == 0 else "step"
+    return "kind" if isinstance(term, Kinds) and term.labels else "flag"
+
+
+def _contrasts(
+    term: Term, span: slice, model: Hedonic
+) -> Iterator[tuple[float | str, float | str, Floats]]:
+    """The values to compare, and the difference that they make to the columns."""
+    if isinstance(term, Curve):
+        contrast = np.zeros(len(model.weights))
+        contrast[span] = np.diff(term.basis(np.array([term.start, term.to])))[:, 0]
+        needed = span.stop - 1 if _change(term) == "some" else span.start
+        if needed in model.kept:
+            yield term.start, term.to, contrast
+    elif isinstance(term, Kinds):
+        for column, kind in enumerate(term.kinds[1:], span.start):
+            if column in model.kept:
+                yield term.kinds[0], kind, np.eye(1, len(model.weights), column)[0]
+
+
+def _partner(table: Table, name: str, choice: Choice, gap: float) -> tuple[str | None, bool]:
+    """The number that this one moves with, and whether holding it still turned the sign."""
+    if name not in choice.numbers:
+        return None, False
+    links, price = choice.links[choice.numbers[name]], choice.links[-1]
+    related = [n for n, i in choice.numbers.items() if n != name and abs(links[i]) >= RELATED]
+    if not related:
+        return None, False
+    partner = max(related, key=lambda n: abs(links[choice.numbers[n]] * price[choice.numbers[n]]))
+    plain = {"up": 1.0, "down": -1.0}.get(table.expects.get(name, ""), links[-1])
+    return partner, bool(plain * np.sign(gap) < -FAINT)
+
+
+def _with_shown(effects: list[Effect]) -> tuple[Effect, ...]:
+    """Mark a line for as many features as fit, then further kinds; the surest kinds come first."""
+    rank = {name: i for i, name in enumerate(dict.fromkeys(e.feature for e in effects))}
+    effects.sort(key=lambda e: (rank[e.feature], -abs(e.amount) / max(e.high - e.low, 1e-300)))
+    seen: Counter[str] = Counter()
+    turns = []
+    for i, effect in enumerate(effects):
+        if effect.case == "clear" and seen[effect.feature] < SHOWN_KINDS:
+            turns.append((rank[effect.feature] + 2.5 * seen[effect.feature], i))
+            seen[effect.feature] += 1
+    shown = {i for _, i in sorted(turns)[:MOST_SHOWN]}
+    return tuple(replace(effect, shown=i in shown) for i, effect in enumerate(effects))
