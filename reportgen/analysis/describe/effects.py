@@ -14,7 +14,9 @@ from reportgen.pricing.rows import Floats, Index
 from reportgen.results.market import Effect
 from reportgen.tables.table import Table
 
-MOST_FEATURES, MOST_COLUMNS, ROWS_PER_COLUMN = 24, 100, 6
+MOST_COLUMNS, ROWS_PER_COLUMN = 110, 6
+# The first few features get curves with more bends.
+SUPPLE = 4
 # A number says nothing of its own if other numbers explain this share of it, or place does.
 EXPLAINED = 0.9
 # Correlations: of numbers too close to part, of two sizes likewise, and of any worth a word.
@@ -39,7 +41,11 @@ def choose_terms(
     table: Table, names: Sequence[str], rows: Index, prices: Floats, places: Index
 ) -> Choice:
     """Take features in the given order. One that repeats an earlier one is folded into it."""
-    found = [term for name in names[:MOST_FEATURES] if (term := term_of(table, name, rows))]
+    found = [
+        term
+        for i, name in enumerate(names)
+        if (term := term_of(table, name, rows, supple=i < SUPPLE))
+    ]
     curves = [term for term in found if isinstance(term, Curve)]
     plain = np.array([*(curve.plain(rows) for curve in curves), prices])
     centred = within(plain, places)

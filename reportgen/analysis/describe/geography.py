@@ -3,6 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
+from reportgen.analysis.describe.places import coordinates_of
 from reportgen.analysis.describe.strata import Labels, clusters, levels, medians
 from reportgen.pricing.rows import Floats, Index
 from reportgen.results.market import KM_PER_DEGREE, Cell, Geography, PlaceName
@@ -13,25 +14,7 @@ FEWEST_CELLS, MOST_CELLS, MOST_ACROSS = 6, 500, 48
 # Squares grow until those that may be shown hold this share of the items, and so many each.
 COVERED, USUAL_ITEMS = 0.9, 12
 CELL_KM = [size * 10.0**power for power in range(-1, 4) for size in (1, 1.5, 2, 2.5, 3, 4, 5, 7.5)]
-# A point this many times as far from the middle as three in four are is a slip, or an outpost.
-STRAY = 6
 MOST_PLACES = 30
-
-
-def coordinates_of(table: Table, rows: Index) -> Floats:
-    """Latitudes over longitudes, NaN where blank or stray. Longitudes run on past 180°."""
-    if table.coordinates is None:
-        return np.full((2, len(rows)), np.nan)
-    points = np.array([table.features[name].to_numpy()[rows] for name in table.coordinates])
-    known = (np.abs(points[0]) <= 90) & (np.abs(points[1]) <= 360) & points.all(axis=0)
-    if known.any():
-        middle = np.quantile(points[:, known], 0.5, axis=1, method="lower")
-        points[1] -= 360 * np.round((points[1] - middle[1]) / 360)
-        far = np.hypot(
-            points[0] - middle[0], (points[1] - middle[1]) * np.cos(np.radians(middle[0]))
-        )
-        known &= far <= (STRAY * np.quantile(far[known], 0.75) or np.inf)
-    return np.where(known, points, np.nan)
 
 
 def map_of(

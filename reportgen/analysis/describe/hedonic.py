@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
-from reportgen.analysis.describe.strata import BEND, TINY, softened
+from reportgen.analysis.describe.strata import BEND, TINY, middle, softened
 from reportgen.analysis.describe.terms import Kinds, Term
 from reportgen.pricing.rows import Floats, Index
 
@@ -87,14 +87,14 @@ def fit(terms: list[Term], rows: Index, prices: Floats, places: Index, items: In
         change = inverse @ (x @ pulls)
         move = change @ x + (np.bincount(places, pulls) / sizes)[places]
         weights, misses = weights + change, misses - move
-        bend = max(BEND * float(np.median(np.abs(misses))), TINY)
+        bend = max(BEND * float(middle(np.abs(misses))), TINY)
         pulls, slopes = softened(misses, bend)
         pulls /= SLOPE
         if move @ move < (0.002 * bend) ** 2 * len(rows):
             break
     x = within(x, places, slopes)
     leaning = x * np.sqrt(slopes)
-    spare = max(len(rows) - len(kept) - np.count_nonzero(np.bincount(places)), 1)
+    spare = max(len(rows) - len(kept) - int(places.max()) - 1, 1)
     scores = x * (SLOPE * pulls * (len(rows) / spare) ** 0.5)
     distinct, members = np.unique(items, return_inverse=True)
     everything = np.zeros(len(design))
@@ -105,7 +105,7 @@ def fit(terms: list[Term], rows: Index, prices: Floats, places: Index, items: In
         design=design,
         kept=kept,
         weights=everything,
-        inverse=np.linalg.inv(leaning @ leaning.T),
+        inverse=np.linalg.inv(leaning @ leaning.T).astype(float),
         scores=scores if len(distinct) == len(rows) else sums(scores, members, len(distinct)),
     )
 

@@ -5,15 +5,9 @@ from msgspec.structs import replace
 
 from reportgen.analysis.describe import hedonic
 from reportgen.analysis.describe.effects import Choice, choose_terms, effects_of
-from reportgen.analysis.describe.geography import coordinates_of, map_of
-from reportgen.analysis.describe.strata import (
-    FEWEST_ITEMS,
-    Labels,
-    areas_of,
-    levels,
-    medians,
-    some_items,
-)
+from reportgen.analysis.describe.geography import map_of
+from reportgen.analysis.describe.places import areas_of, patches_of, place_codes
+from reportgen.analysis.describe.strata import FEWEST_ITEMS, Labels, levels, medians, some_items
 from reportgen.analysis.describe.terms import DAYS_IN_YEAR, curve_of, is_size
 from reportgen.analysis.evidence import Evidence
 from reportgen.pricing.rows import Floats, Index
@@ -24,9 +18,7 @@ from reportgen.tables.table import Table
 
 # The weights are settled by fewer rows than the levels of many small places are.
 FITTED_ROWS, MAPPED_ROWS = 8000, 60_000
-# The patches of ground within which items are compared.
-ROWS_IN_PATCH, FEWEST_IN_PATCH = 25, 4
-MOST_AREAS = 200
+MOST_FEATURES, MOST_AREAS = 24, 200
 # A size must go with price at least this closely for a price per unit of it to mean much.
 SIZE_LINK = 0.3
 
@@ -35,13 +27,13 @@ def describe_market(results: Results, evidence: Evidence) -> Results:
     """The results with their effects, areas and map."""
     table, areas = evidence.table, areas_of(evidence.table)
     rows = some_items(table.items, FITTED_ROWS)
-    prices, places = np.log(evidence.restated[rows]), _patches(table, rows, areas)
+    prices, places = np.log(evidence.restated[rows]), patches_of(table, rows, areas)
     typical = float(np.median(evidence.restated))
     with workers(1):
         choice = choose_terms(table, _features(results, table), rows, prices, places)
         terms = choice.terms
         if table.dates is not None and (
-            dated := curve_of("", table.dates, rows, step=DAYS_IN_YEAR, most_knots=7)
+            dated := curve_of("", table.dates, rows, step=DAYS_IN_YEAR, supple=True)
         ):
             terms = [dated, *terms]
         model = hedonic.fit(terms, rows, prices, places, table.items[rows])
@@ -65,27 +57,10 @@ def _features(results: Results, table: Table) -> list[str]:
     ranked += [link.feature for link in results.relationships]
     apart = {*(table.coordinates or ()), table.date_column, *table.schema.latest}
     names = [n for n in dict.fromkeys(ranked) if n not in apart and table.kinds[n] != "place"]
+    codes = place_codes(table, names[:MOST_FEATURES])
+    names = [name for name in names[:MOST_FEATURES] if name not in codes]
     size = next((name for name in names[:4] if is_size(table, name)), None)
     return sorted(names, key=lambda name: name != size)
-
-
-def _patches(table: Table, rows: Index, areas: Labels | None) -> Index:
-    """Number each row's place: its area, cut finer by strips of the map where there is one."""
-    points, patches = coordinates_of(table, rows), np.zeros(len(rows), dtype=np.intp)
-    known = np.flatnonzero(~np.isnan(points[0]))
-    if cuts := int((len(known) / ROWS_IN_PATCH) ** 0.5):
-        shares = np.arange(1, cuts) / cuts
-        north, east = points[:, known]
-        strips = np.searchsorted(np.quantile(north, shares), north)
-        for strip in np.unique(strips):
-            own = east[strips == strip]
-            along = np.searchsorted(np.sort(own)[(shares * len(own)).astype(int)], own)
-            patches[known[strips == strip]] = 1 + strip * cuts + along
-    if areas:
-        pairs = (1 + areas.codes[rows]) * (patches.max() + 1) + patches
-        _, members, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
-        patches = np.where(sizes[members] >= FEWEST_IN_PATCH, pairs, patches)
-    return np.unique(patches, return_inverse=True)[1]
 
 
 def _doubt(model: hedonic.Hedonic, areas: Labels, rows: Index) -> Floats:

@@ -55,25 +55,18 @@ def labels_of(table: Table, column: str) -> Labels:
     return Labels(column, np.where(codes < 0, len(names), codes), names)
 
 
-def areas_of(table: Table) -> Labels | None:
-    """The place column that spreads the rows most evenly over areas of a useful size."""
-    best, most = None, 0.0
-    for column in (name for name, kind in table.kinds.items() if kind == "place"):
-        labels = labels_of(table, column)
-        counts = np.bincount(labels.codes, minlength=len(labels.names) + 1)[:-1]
-        shares = counts[counts >= FEWEST_ITEMS] / len(labels.codes)
-        spread = float(-(shares * np.log(shares)).sum())
-        if len(shares) > 1 and spread > most:
-            best, most = labels, spread
-    return best
-
-
 def some_items(items: Index, most: int) -> Index:
     """The positions of about `most` rows, taken item by item."""
     if len(items) <= most:
         return np.arange(len(items))
     draws = np.random.default_rng(0).random(items.max() + 1)[items]
     return np.flatnonzero(draws <= np.partition(draws, most)[most])
+
+
+def middle(values: Floats) -> Floats:
+    """The median along the last axis. NumPy sorts several times faster than it takes a median."""
+    ranked, count = np.sort(values), values.shape[-1]
+    return (ranked[..., (count - 1) // 2] + ranked[..., count // 2]) / 2
 
 
 def medians(values: Floats, codes: Index, count: int) -> Floats:
@@ -83,8 +76,8 @@ def medians(values: Floats, codes: Index, count: int) -> Floats:
     order = order[np.argsort(codes[order].astype(np.min_scalar_type(count)), kind="stable")]
     ranked, sizes = np.append(values[order], np.nan), np.bincount(codes, minlength=count)
     starts = np.cumsum(sizes) - sizes
-    middle = (ranked[starts + (sizes - 1) // 2] + ranked[starts + sizes // 2]) / 2
-    return np.where(sizes > 0, middle, np.nan)
+    halfway = (ranked[starts + (sizes - 1) // 2] + ranked[starts + sizes // 2]) / 2
+    return np.where(sizes > 0, halfway, np.nan)
 
 
 def clusters(codes: Index, items: Index) -> tuple[Index, Index]:
@@ -114,7 +107,7 @@ def levels(values: Floats, codes: Index, count: int, items: Index) -> Levels:
     misses = values - median[codes]
     # A group's own median is no miss.
     sizes = np.abs(misses[misses != 0])
-    bend = max(BEND * float(np.median(sizes)), TINY) if sizes.size else TINY
+    bend = max(BEND * float(middle(sizes)), TINY) if sizes.size else TINY
     pulls, slopes = softened(misses, bend)
     weight = np.maximum(total(slopes), 0.3 * np.maximum(rows, 1))
     level = median + total(pulls) / weight

@@ -16,6 +16,9 @@ MOST_KINDS = 20
 MOST_LABELS = 400
 # A number with no more values than this is a count or a grade, in which 0 is a value like any.
 FEW_VALUES = 12
+# The quantiles at which a curve may bend, besides 0.05 and 0.95, as the rows grow. Bends far out
+# keep an odd tail, such as vintage cars, from tilting the middle.
+KNOTS = ([0.5], [0.02, 0.35, 0.65], [0.01, 0.025, 0.15, 0.5, 0.8, 0.99])
 
 
 @dataclass
@@ -28,7 +31,7 @@ class Term:
     @property
     def width(self) -> int:
         """How many columns it takes."""
-        return len(self.columns(np.arange(1)))
+        return len(self.columns(np.arange(0)))
 
     def columns(self, rows: Index) -> Floats:
         """Its columns of the regression, one under the other."""
@@ -36,7 +39,7 @@ class Term:
 
     def part(self, rows: Index, weights: Floats) -> Floats:
         """What it adds to each row's log price."""
-        return weights @ self.columns(rows)
+        return np.asarray(weights @ self.columns(rows))
 
 
 @dataclass
@@ -44,7 +47,7 @@ class Kinds(Term):
     """A category or a flag. Code 0 is the base, and the last code holds the rare and the blank."""
 
     codes: Index
-    kinds: list[str] | list[float]
+    kinds: list[str | float]
     labels: Labels | None
 
     def columns(self, rows: Index) -> Floats:
@@ -95,12 +98,12 @@ class Curve(Term):
         return np.where(known | (values == 0) & self.zero_apart, values, middle)
 
 
-def term_of(table: Table, name: str, rows: Index) -> Term | None:
+def term_of(table: Table, name: str, rows: Index, *, supple: bool) -> Term | None:
     """The feature's term, shaped by these rows; none if they hardly vary in it."""
     kind = table.kinds[name]
     if kind in ("numeric", "date"):
         step = DAYS_IN_YEAR if kind == "date" else None
-        return curve_of(name, table.features[name].to_numpy(), rows, step=step)
+        return curve_of(name, table.features[name].to_numpy(), rows, step=step, supple=supple)
     if kind == "flag":
         codes = np.nan_to_num(table.features[name].to_numpy(), nan=2).astype(np.intp)
         enough = _items(codes, 2, table, rows).min() >= FEWEST_ITEMS
@@ -126,7 +129,7 @@ def _items(codes: Index, count: int, table: Table, rows: Index) -> Index:
 
 
 def curve_of(
-    name: str, values: Floats, rows: Index, *, step: float | None = None, most_knots: int = 4
+    name: str, values: Floats, rows: Index, *, step: float | None, supple: bool
 ) -> Curve | None:
     """A number's term. `step` is the difference to report, where its unit settles that."""
     known = np.sort(values[rows])
@@ -143,8 +146,8 @@ def curve_of(
     )
     known = known[zeros:] if zero_apart else known
 
-    def at(shares: list[float] | Floats) -> Floats:
-        return known[np.round(np.multiply(shares, len(known) - 1)).astype(int)]
+    def at(shares: list[float]) -> Floats:
+        return known.take(np.round(np.multiply(shares, len(known) - 1)).astype(np.intp))
 
     few = min(0.05, FEWEST_ITEMS / len(known))
     least, low, middle, high, most = at([few, 0.05, 0.5, 0.95, 1 - few]).tolist()
@@ -158,8 +161,8 @@ def curve_of(
         limits = low * (low / high), high * (high / low)
     else:
         limits = low - 2 * (high - low), high + 2 * (high - low)
-    inner = at(np.linspace(0.05, 0.95, min(most_knots, 3 + len(known) // 1000))[1:-1])
-    knots = np.unique([low, *inner, high])
+    inner = at(KNOTS[min(len(known) // 500, 2) if supple else 0])
+    knots = np.unique([low, *inner[(inner > limits[0]) & (inner < limits[1])], high])
     if len(knots) == 2 and (between := known[(known > low) & (known < high)]).size >= FEWEST_ITEMS:
         knots = np.array([low, between[len(between) // 2], high])
     if zero_apart and zeros > len(known):

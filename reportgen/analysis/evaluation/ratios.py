@@ -3,7 +3,8 @@
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from reportgen.analysis.describe.strata import areas_of
+from reportgen.analysis.describe.places import areas_of
+from reportgen.analysis.describe.strata import middle
 from reportgen.analysis.evaluation.equity import with_equity
 from reportgen.analysis.evaluation.metrics import Bootstrap, scored, standing
 from reportgen.analysis.evidence import Evidence
@@ -25,7 +26,7 @@ FENCE, MOST_TRIMMED = 3, 0.10
 def _figures(actual: Floats, estimates: Floats) -> Floats:
     """The figures of `HOME_RANGES` along the last axis. Without any spread in value, PRB is 0."""
     ratios = estimates / actual
-    median = np.median(ratios, axis=-1, keepdims=True)
+    median = middle(ratios)[..., None]
     relative = ratios / median - 1
     value = np.log2((estimates / median + actual) / 2)
     value -= value.mean(axis=-1, keepdims=True)

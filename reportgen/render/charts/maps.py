@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from reportgen.render import notation
-from reportgen.render.charts.plot import HALF, Margins, Plot, Point, text_width, ticks
+from reportgen.render.charts.plot import HALF, Margins, Plot, Point, Range, text_width, ticks
 from reportgen.render.palette import Palette, palette
 from reportgen.results import Results
 from reportgen.results.market import Geography
@@ -40,7 +40,9 @@ def draw_map(
 
     breaks = geography.level_breaks if figure == "level" else geography.error_breaks
     shades = _shades(colours, len(breaks) + 1)
-    squares = [[((i * SWATCH, (i + 1.0) * SWATCH), (11.0, 17.0))] for i in range(len(shades))]
+    squares: list[list[tuple[Range, Range]]] = [
+        [((i * SWATCH, (i + 1) * SWATCH), (11, 17))] for i in range(len(shades))
+    ]
     for cell in cells:
         if (value := getattr(cell, figure)) is not None:
             x, y = at(cell.x, cell.y)
