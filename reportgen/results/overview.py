@@ -3,6 +3,7 @@
 from reportgen.results.checks import Verdict
 from reportgen.results.data import Source, Target
 from reportgen.results.models import USABLE_ERROR
+from reportgen.results.ratios import Equity
 from reportgen.results.record import Record
 from reportgen.results.report import Document
 
@@ -21,6 +22,9 @@ class Market(Record, frozen=True, kw_only=True):
     currency: str | None
     clients: int
     serious: tuple[str, ...]
+    # Of the model, and of the user's own estimates.
+    ratios: Equity | None = None
+    estimates: Equity | None = None
 
     @property
     def too_rough(self) -> bool:

@@ -83,3 +83,12 @@ class Estimates(Ratios, frozen=True, kw_only=True):
     test_mae: float | None = None
     model_mae: float | None = None
     standing: Literal["tie", "better", "worse"] | None = None
+
+
+class Equity(Record, frozen=True, kw_only=True):
+    """A market's ratio study in the overview. It is `flagged` if unlike the other markets'."""
+
+    median_ratio: float
+    flagged: bool
+    tilt: Tilt | None
+    flagged_areas: tuple[str, ...]

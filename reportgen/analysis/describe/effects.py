@@ -23,8 +23,8 @@ EXPLAINED = 0.9
 TWINS, TWIN_SIZES, RELATED = 0.92, 0.8, 0.3
 # A plain correlation with price below this has no sign to contradict.
 FAINT = 0.1
-# A smaller share of the price than this is none, however sure.
-LEAST_SHARE = 0.0005
+# Shares of the price: one that is none, however sure, and one too small for a line in the report.
+LEAST_SHARE, LEAST_SHOWN = 0.0005, 0.005
 MOST_SHOWN, SHOWN_KINDS = 10, 3
 
 
@@ -176,7 +176,8 @@ def _with_shown(effects: list[Effect]) -> tuple[Effect, ...]:
     seen: Counter[str] = Counter()
     turns = []
     for i, effect in enumerate(effects):
-        if effect.case == "clear" and seen[effect.feature] < SHOWN_KINDS:
+        notable = abs(effect.share) >= LEAST_SHOWN or rank[effect.feature] < 3
+        if effect.case == "clear" and notable and seen[effect.feature] < SHOWN_KINDS:
             turns.append((rank[effect.feature] + 2.5 * seen[effect.feature], i))
             seen[effect.feature] += 1
     shown = {i for _, i in sorted(turns)[:MOST_SHOWN]}

@@ -1,4 +1,4 @@
-"""Where each row lies: its area, its coordinates, and the patch of ground that it is compared in."""
+"""Where each row lies: its area, its coordinates, and the patch that it is compared within."""
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -19,9 +19,7 @@ FEWEST_CODES, AGREEMENT, NEIGHBOURS = 5, 0.7, 1500
 def areas_of(table: Table) -> Labels | None:
     """The place column that spreads the rows most evenly over areas of a useful size."""
     candidates = [labels_of(table, name) for name, kind in table.kinds.items() if kind == "place"]
-    named = [
-        name for name in table.kinds if name.lower() == "area" or headings.AREA_CODE.covers(name)
-    ]
+    named = [name for name in table.kinds if headings.LOCATION.covers(name)]
     for name in place_codes(table, named):
         values, codes = np.unique(table.features[name].to_numpy(), return_inverse=True)
         candidates.append(Labels(name, codes, [f"{v:.12g}" for v in values[~np.isnan(values)]]))

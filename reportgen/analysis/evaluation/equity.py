@@ -1,5 +1,6 @@
 """Whether some areas, or cheap or dear items, are valued unlike the rest."""
 
+from collections.abc import Sequence
 from math import log
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from reportgen.analysis.describe.strata import FEWEST_ITEMS, Labels, Levels, levels, medians
 from reportgen.pricing.rows import Floats, Index
-from reportgen.results.ratios import AreaRatios, DecileRatios, Ratios, Tilt
+from reportgen.results.ratios import AreaRatios, DecileRatios, Equity, Ratios, Tilt
 from reportgen.tables.table import Table
 
 # The IAAO's standard wants each stratum's level within 5% of the whole's.
@@ -18,6 +19,8 @@ OUT_OF_LINE = 0.05
 FALSE_ALARMS = 0.05
 # Gaps between the median ratios of the cheapest and the dearest tenth.
 SLIGHT_TILT, SERIOUS_TILT = log(1.05), log(1.10)
+# A median is about this much noisier than a mean.
+MEDIAN_NOISE = 1.25
 TENTHS = 10
 MOST_AREAS = 200
 
@@ -32,7 +35,7 @@ def with_equity(
     logs = np.log(estimates / actual)
     whole = levels(logs, np.zeros(len(rows), dtype=np.intp), 1, items)
     level = float(np.median(estimates / actual))
-    study = replace(study, level=level, level_noise=float(whole.noise[0]))
+    study = replace(study, level=level, level_noise=MEDIAN_NOISE * float(whole.noise[0]))
     if whole.items[0] >= TENTHS * FEWEST_ITEMS:
         study = _by_decile(study, actual, estimates, logs, items)
     if areas is None:
@@ -61,6 +64,26 @@ def with_equity(
         areas_tested=len(tested),
         usual_ratio=usual,
     )
+
+
+def across_markets(studies: Sequence[Ratios | None]) -> list[Equity | None]:
+    """Each market's equity in brief. Here the markets are the areas, held against each other."""
+    known = {i: study for i, study in enumerate(studies) if study and study.level}
+    lines: list[Equity | None] = [None] * len(studies)
+    if not known:
+        return lines
+    logs = np.log([study.level or 1 for study in known.values()])
+    noise = np.array([study.level_noise for study in known.values()])
+    rows = np.array([study.rows for study in known.values()])
+    flags = stand_apart(Levels(logs, noise, logs, rows, rows))[1] & (rows >= FEWEST_ITEMS)
+    for (i, study), flagged in zip(known.items(), flags.tolist(), strict=True):
+        lines[i] = Equity(
+            median_ratio=study.level or 1,
+            flagged=flagged,
+            tilt=study.tilt,
+            flagged_areas=tuple(area.area for area in study.flagged_areas),
+        )
+    return lines
 
 
 def stand_apart(found: Levels) -> tuple[float, NDArray[np.bool_]]:

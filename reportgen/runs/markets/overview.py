@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from reportgen.analysis.describe.statistics import describe_target
+from reportgen.analysis.evaluation.equity import across_markets
 from reportgen.editions import PREDICTIONS, Edition
 from reportgen.render.predictions import COLUMNS, NOTES, as_text, to_csv
 from reportgen.results import Overview, Results
@@ -23,6 +24,9 @@ def overview_of(
     presentation: Presentation,
 ) -> Overview:
     """Rank the markets by their median error."""
+    reports = [(e, e.results) for e in editions if isinstance(e.results, Results)]
+    ours = across_markets([r.ratios for _, r in reports])
+    theirs = across_markets([r.estimates for _, r in reports])
     lines = [
         Market(
             name=edition.market or "",
@@ -36,9 +40,10 @@ def overview_of(
             currency=r.target.currency,
             clients=r.client_count,
             serious=tuple(f.code for f in r.findings if f.severity == "serious"),
+            ratios=ratios,
+            estimates=estimates,
         )
-        for edition in editions
-        if isinstance(r := edition.results, Results)
+        for (edition, r), ratios, estimates in zip(reports, ours, theirs, strict=True)
     ]
     return Overview(
         title=title,
