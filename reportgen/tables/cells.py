@@ -1,10 +1,10 @@
 """A table before its types are known. Each distinct cell is held, and later parsed, once."""
 
 import hashlib
-import unicodedata
 from bisect import bisect
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reportgen.results.data import Source
+from reportgen.tables.characters import as_typed
 from reportgen.tables.limits import MAX_CELL_BYTES, cell_too_long
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -29,6 +30,7 @@ MISSING = BLANK + (
     r"|^(na|n\.a\.?|n\.?d\.?|k\.? ?a\.?|none|nil|unknown|missing|tb[acd]|not (available|known)"
     r"|[-+]?inf(inity)?|(-|null) \pL{1,4}|unbekannt|нет данных|未知|暂无(数据)?)$"
 )
+_TIME_UNITS = (("days", 86_400), ("hours", 3600), ("min", 60))
 # Enough cells to tell what a column holds.
 SAMPLE = 500
 
@@ -106,7 +108,7 @@ class Cells:
 
 @dataclass(frozen=True)
 class Signed:
-    """A workbook's number with the currency or percent sign that its format shows."""
+    """A stored number with its unit, or with the sign that a workbook's format shows."""
 
     number: float
     sign: str
@@ -172,20 +174,6 @@ def encode(values: pa.Array | pa.ChunkedArray) -> tuple[Indices, pa.Array]:
     return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
 
 
-def plain_text(text: pa.Array) -> pa.Array:
-    """Text with the full-width forms, special spaces and digits of other scripts made ASCII."""
-    if pc.all(pc.string_is_ascii(text)).as_py() is not False:
-        return text
-    normal = [unicodedata.normalize("NFKC", cell).translate(_ASCII) for cell in text.to_pylist()]
-    return pa.array(normal, pa.large_string())
-
-
-_ASCII = {
-    zero + digit: 48 + digit for zero in (0x660, 0x6F0, 0x966, 0x9E6, 0xE50) for digit in range(10)
-}
-_ASCII |= dict(zip(map(ord, "−–—’‘٫٬"), map(ord, "---''.,"), strict=True))
-
-
 def from_text(name: str, text: pa.Array | pa.ChunkedArray) -> Cells:
     """A column of strings, without their padding."""
     text = text.cast(pa.large_string())
@@ -198,7 +186,7 @@ def from_text(name: str, text: pa.Array | pa.ChunkedArray) -> Cells:
         else:
             return replace(from_arrow(name, numbers), pointed=True)
     codes, distinct = encode(text)
-    trimmed = pc.utf8_trim(distinct, _PADDING)
+    trimmed = pc.utf8_trim(as_typed(distinct), _PADDING)
     if trimmed.equals(distinct) and not pc.any(pc.equal(distinct, "")).as_py():
         return Cells(name, codes, distinct)
     merged, distinct = encode(pc.if_else(pc.equal(trimmed, ""), None, trimmed))
@@ -213,6 +201,8 @@ def from_arrow(name: str, values: pa.Array | pa.ChunkedArray) -> Cells:
     if pa.types.is_decimal(kind) or kind in (pa.float16(), pa.float32()):
         # By way of text, 75.4 stays 75.4 and does not become 75.40000153.
         return from_arrow(name, values.cast(pa.large_string()).cast(pa.float64()))
+    if pa.types.is_duration(kind):
+        return from_objects(name, values.to_pylist())
     if pa.types.is_floating(kind):
         values = pc.if_else(pc.is_finite(values), values, None)
     if pa.types.is_floating(kind) or pa.types.is_integer(kind):
@@ -231,18 +221,31 @@ def from_objects(name: str, values: Sequence[object]) -> Cells:
         codes, distinct = pd.factorize(objects)
     except TypeError:
         return from_objects(name, [v if pd.api.types.is_scalar(v) else str(v) for v in values])
-    if pd.api.types.infer_dtype(distinct) == "floating":
+    kind = pd.api.types.infer_dtype(distinct)
+    if kind in ("timedelta", "mixed", "mixed-integer"):
+        distinct = _with_time_units(distinct)
+    if kind == "floating":
         cells = from_arrow(name, pa.array(distinct, pa.float64()))
         return replace(cells, codes=np.append(cells.codes, np.int32(-1))[codes])
     numbers = np.array([_stored_number(value) for value in distinct], dtype=np.float64)
     text = pa.array([as_text(value) for value in distinct], pa.large_string())
-    trimmed = pc.utf8_trim(text, _PADDING)
+    trimmed = pc.utf8_trim(as_typed(text), _PADDING)
     merged, text = encode(pc.if_else(pc.equal(trimmed, ""), None, trimmed))
     stored = np.full(len(text) + 1, np.nan)
     known = np.isfinite(numbers)
     stored[merged[known]] = numbers[known]
     codes = np.append(merged, np.int32(-1))[codes]
     return Cells(name, codes, text, stored[:-1] if known.any() else None)
+
+
+def _with_time_units(values: NDArray[np.object_]) -> NDArray[np.object_]:
+    """The values, with each duration in the largest unit that suits the longest."""
+    spans = {at: v.total_seconds() for at, v in enumerate(values) if isinstance(v, timedelta)}
+    longest = max(map(abs, spans.values()), default=0)
+    unit, size = next((pair for pair in _TIME_UNITS if longest >= 3 * pair[1]), _TIME_UNITS[-1])
+    for at, seconds in spans.items():
+        values[at] = Signed(round(seconds / size, 6), unit)
+    return values
 
 
 def as_text(value: object) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from reportgen.errors import InputError, did_you_mean
+from reportgen.tables.characters import mended
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u200e\u200f\ufeff]")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[\W_]+")
@@ -19,7 +20,7 @@ def tidy(text: str) -> str:
 
 def fold(name: str) -> str:
     """What stays of a name when case and spacing do not count."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", tidy(name)).casefold())
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", tidy(mended(name))).casefold())
 
 
 @lru_cache(maxsize=16_384)
@@ -31,7 +32,7 @@ def words(name: str) -> str:
 
 def unique_names(header: Iterable[str]) -> list[str]:
     """Name blank headers by their position, and number the later of two alike."""
-    given = [tidy(cell) for cell in header]
+    given = [tidy(mended(cell)) for cell in header]
     names: dict[str, None] = {}
     taken = set(given)
     for position, cell in enumerate(given, 1):

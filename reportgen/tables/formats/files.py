@@ -16,6 +16,8 @@ from reportgen.tables.formats.header import Expected
 from reportgen.tables.limits import check_bytes
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+# The code pages that have other characters in the place of "£" and "²".
+_WITHOUT_SIGNS = ("cp874", "tis-620", "cp1250", "cp1251", "koi8-r", "koi8-u")
 
 
 def read_file(
@@ -53,13 +55,23 @@ def read_file(
     return delimited_grid(split, source)
 
 
+def _has_signs(raw: bytes) -> bool:
+    """Whether "£250" or "m²" stands in the text. Such signs say nothing of its language."""
+    return bool(re.search(rb"\xa3(?<![A-Za-z\x80-\xff].)[\d)]", raw)) or b"m\xb2" in raw
+
+
 def _as_utf8(raw: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None:
         import chardet
 
         era = chardet.EncodingEra.MODERN_WEB
-        found = chardet.detect(raw, max_bytes=len(raw) or 1, encoding_era=era, prefer_superset=True)
-        encoding = found["encoding"]
+        encoding = chardet.detect(
+            raw,
+            max_bytes=len(raw) or 1,
+            encoding_era=era,
+            prefer_superset=True,
+            exclude_encodings=_WITHOUT_SIGNS if not raw.isascii() and _has_signs(raw) else None,
+        )["encoding"]
     if encoding is None:
         raise InputError(
             f"{name} is not a table in a known format: CSV, xlsx, xls, ods, Parquet or JSON Lines. "

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Literal
 
 from reportgen.tables.names import words
 from reportgen.tables.values.vocabulary import (
@@ -54,6 +55,16 @@ _TIMES = {
     "천": 1000,
 }
 _BOUND = re.compile(r"[<>≤≥]|\b(under|below|up to|less|more|bis|unter|до|hasta)\b|以[上下]")
+# The open end of a scale, as in "2,000 or more" and "under 20".
+_OPEN_END = re.compile(
+    r"[<>≤≥]=?|\+|以[上下内]|未満|超|이[상하]|미만"
+    r"|\b(or|and|oder|und|ou|et|o|y|e|of|en|eller|lub|i|и|или|ve) (more|over|above|up|greater|less"
+    r"|fewer|under|below|mehr|weniger|plus|moins|m[aá]s|mais|menos|più|oltre|meno|meer|minder|mer"
+    r"|więcej|более|больше|менее|üzeri)\b"
+    r"|\b(over|above|under|below|at least|(more|less) than|über|unter|(mehr|weniger) als"
+    r"|(plus|moins|m[aá]s|mais|menos) de|oltre|meer dan|powyżej|ponad|более|свыше|менее)\b"
+)
+_NOTE = re.compile(r"[(\[【]([^()\[\]【】]*)[)\]】]")
 _ROUGHLY = re.compile(r"\b(approx\w*|about|around|ca|circa|c|env|etwa|около)\b|[~≈约]")
 
 
@@ -71,6 +82,8 @@ class Affix:
     mil: bool = False
     # The scale word was a single letter, which may mean something else.
     terse: bool = False
+    # The number is the open end of a scale, or has a note where its unit would stand.
+    hedge: Literal["open", "note"] | None = None
 
 
 def currency_in(text: str) -> str | None:
@@ -121,12 +134,29 @@ def read_affix(before: str, after: str, *, money: bool) -> Affix:
     """Interpret the text on both sides of a number. "M" is a million only in money."""
     if not before and not after:
         return Affix()
+    before, after = before.casefold(), re.sub(r"[*†‡※]+", " ", after.casefold()).rstrip()
+    after = re.sub(r"(?<=[mмtd])\^?([23])(?![a-z\d])", lambda m: "²³"[int(m[1]) - 2], after)
+    # A unit or a scale counts as much in brackets as outside them.
+    after = _NOTE.sub(lambda note: f" {note[1]}" if _is_term(note[1]) else note[0], after)
+    if money:
+        return _read_terms(before, re.sub(r"\([^()]*\d[^()]*\)", "", after), money=True)
+    plain, notes = _NOTE.subn("", after)
+    ends = [_OPEN_END.subn(" ", side) for side in (before, plain)]
+    affix = _read_terms(ends[0][0].lstrip(), ends[1][0].rstrip(), money=False)
+    # "+5" has a sign, not an open end.
+    if ends[1][1] or (ends[0][1] and before.strip() != "+"):
+        return replace(affix, hedge="open")
+    return replace(affix, hedge="note") if notes and not (affix.unit or affix.currency) else affix
+
+
+def _is_term(text: str) -> bool:
+    text = re.sub(r"[\s.]+", "", text)
+    return text == "%" or text in UNIT_SPELLINGS or text in CURRENCIES or text in _PLAIN_SCALES
+
+
+def _read_terms(before: str, after: str, *, money: bool) -> Affix:
     scales, currencies = _patterns()
-    before, after = before.casefold(), after.casefold()
-    after = re.sub(r"(?<=[mмtd])\^?([23])\b", lambda m: "²³"[int(m[1]) - 2], after)
-    # The second figure of "110 kW (150 PS)" or "2012 (62 reg)" is no part of the first.
-    after = re.sub(r"(?:(?<=[^\s(])\s*|^\s+)\([^()]*\d[^()]*\)$", "", after)
-    # Nor is a further clause part of the price, as in "900 € a month, deposit 1800 €".
+    # A further clause is no part of the price, as in "900 € a month, deposit 1800 €".
     if (clause := re.search(r"[,;\n]\s+(?!(to|or|bis|до)\b)[^\W\d]{3}.*\d", after)) and currency_in(
         f"{before} {after[: clause.start()]}"
     ):
@@ -164,11 +194,25 @@ def read_affix(before: str, after: str, *, money: bool) -> Affix:
         return replace(
             _money(before, after.strip(), factor), currency=currency, mil=mil, terse=terse
         )
-    if _is_code(before) or "+" in after:
+    if _is_code(before):
         return Affix(math.nan)
     unit = re.sub(r"[\s.,()*]+", "", after).strip("-")
-    unit = UNIT_SPELLINGS.get(unit, after.strip(" .,()*-") if unit else "")
+    unit = (
+        UNIT_SPELLINGS.get(unit) or _unit_before_words(after) or (unit and after.strip(" .,()*-"))
+    )
     return Affix(factor * (1000 if mil else 1), None, unit or None, _letters(before))
+
+
+def _unit_before_words(text: str) -> str | None:
+    """The unit of "m² Wohnfläche" or "km, verified", but not of "km per litre"."""
+    parts = re.split(r"[\s.,;]+", text.strip())
+    if re.search(r"/|\b(per|pro|par|por|an?|h)\b", text):
+        return None
+    for count in (2, 1):
+        unit = UNIT_SPELLINGS.get("".join(parts[:count]))
+        if unit and (unit in ("km", "mi") or UNITS[unit][0] == "area"):
+            return unit
+    return None
 
 
 def _money(before: str, after: str, factor: float) -> Affix:

@@ -17,6 +17,7 @@ from reportgen.tables.values.vocabulary import SHARED_SIGNS, UNITS
 
 # Trees work in float32, and sums of values up to this size still fit in one.
 MAX_MAGNITUDE = 1e30
+FEW_SPELLINGS = 30
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,10 @@ def find_measure(numerals: Numerals, mark: Mark, *, money: bool) -> Measure | No
         numerals.affix_of, numerals.cells.counts * np.isfinite(numbers), len(affixes)
     )
     votes: Counter[Affix] = Counter()
+    # With nothing but "1 (flat)" and "2 (house)", or "under 50" and "over 50", these are labels.
+    few = len(numbers) <= FEW_SPELLINGS
     for affix, count in zip(affixes, rows.tolist(), strict=True):
-        if count and np.isfinite(affix.factor):
+        if count and np.isfinite(affix.factor) and not (few and affix.hedge):
             votes[_terms(affix)] += int(count)
     if not votes:
         return None
@@ -112,9 +115,9 @@ def _factor(affix: Affix, measure: Measure) -> tuple[float, bool]:
     factor = affix.factor * (1000 if affix.mil else 1)
     for unit in (main.unit, measure.implied or main.unit):
         if (scale := conversion(affix.unit, unit)) is not None:
-            return factor * scale, False
+            return factor * scale, affix.hedge == "note"
     # A unit typed beside a few bare numbers, or left off a few, is most likely the column's own.
     plausible = affix.unit is None or (
         not (main.unit or measure.implied) and (affix.unit in UNITS or affix.unit == "%")
     )
-    return (factor, True) if plausible else (np.nan, False)
+    return (factor, affix.hedge != "open") if plausible else (np.nan, False)

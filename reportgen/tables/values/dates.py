@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from reportgen.errors import InputError
-from reportgen.tables.cells import MISSING, Cells, Floats, encode, plain_text
+from reportgen.tables.cells import MISSING, Cells, Floats, encode
+from reportgen.tables.characters import plain_text
 from reportgen.tables.names import words
 
 Order: TypeAlias = Literal["dmy", "mdy"]

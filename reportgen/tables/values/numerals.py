@@ -1,14 +1,17 @@
 """The digits in a column's cells, read with either decimal mark, and which mark they prove."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reportgen.tables.cells import Cells, Floats, Indices, Mask, encode, matches, plain_text
+from reportgen.tables.cells import Cells, Floats, Indices, Mask, encode, matches
+from reportgen.tables.characters import FRACTIONS, plain_text
 from reportgen.tables.values.affixes import scale_of
 
 Mark: TypeAlias = Literal[".", ","]
@@ -17,8 +20,11 @@ _PARTS = r"(?s)^(?P<before>\D*)(?P<digits>\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d{1,3}\
 _YEARS_AND_MONTHS = r"^(\d{1,3}) years? (\d\d?) months?$"
 _PART = "[億亿억万萬만]|[Cc]r(?:ores?)?|[Ll]a(?:kh|c)s?|[Tt]housand|tỷ|triệu"
 _TWO_PARTS = rf"\b(\d{{1,4}}) ?({_PART}) ?(\d,\d{{3}}|\d{{1,4}}) ?({_PART})?"
+_DAYS_AND_TIME = r"^(\d+) days?,? (\d\d?):(\d\d):(\d\d)(\.\d+)?$"
+# The second figure of "110 kW (150 PS)" or "2012 [1]" is no part of the first, but "(m2)" is.
+_FIGURES_ASIDE = r"[(\[【](?:[^()\[\]【】]*[^()\[\]【】\pL^])?\d[^()\[\]【】]*[)\]】]"
 _JOINT = "\x1f"
-# One stray "99.5" among many "250.000" is a typing slip, and proves nothing.
+# Fewer cells than this share of the doubtful ones are typing slips, and prove nothing.
 MIN_PROOF = 0.05
 # Where cells prove both marks, one must have this share to speak for the doubtful cells.
 MAJORITY = 0.9
@@ -62,35 +68,61 @@ class Numerals:
             round_sums = np.fmax(np.abs(self.with_point), np.abs(self.with_comma)) % 100 == 0
         return 2 * self.cells.share(self.doubtful & round_sums) > self.cells.share(self.doubtful)
 
-    @property
+    @cached_property
     def proven_mark(self) -> Mark | None:
         """The decimal mark that the column's own cells prove."""
         cells = self.cells
         if self.with_point is self.with_comma:
             return "." if cells.pointed else None
-        point, comma = np.isfinite(self.with_point), np.isfinite(self.with_comma)
-        for_point, for_comma = cells.share(point & ~comma), cells.share(comma & ~point)
-        proof, doubt = for_point + for_comma, cells.share(self.doubtful)
-        if doubt and self.look_like_thousands and proof < MIN_PROOF * doubt:
-            # Only "1.250.000" is to be believed then, or a plain "950" beside "1.200".
-            proof = 0
-        if proof and max(for_point, for_comma) >= MAJORITY * proof:
-            return "." if for_point > for_comma else ","
-        if doubt and not proof and self._mixes_hundreds_and_thousands():
-            return self.grouping_mark
-        return None
+        proof, doubt = self._one_way, cells.share(self.doubtful)
+        if doubt:
+            proof = self._without_slips(proof, doubt)
+        if proof.any():
+            for_point = cells.share(proof & np.isfinite(self.with_point)) / cells.share(proof)
+            return "." if for_point >= MAJORITY else "," if 1 - for_point >= MAJORITY else None
+        return self.grouping_mark if doubt and self._runs_into_other_sizes(doubt) else None
 
-    def _mixes_hundreds_and_thousands(self) -> bool:
-        """Nothing that writes 950 without decimals would write 1.2 as 1.200."""
+    @property
+    def marked_rows(self) -> int:
+        """How many rows have a point or a comma in their number."""
+        return int(self.cells.counts[self._one_way | self.doubtful | self.cells.pointed].sum())
+
+    @property
+    def _one_way(self) -> Mask:
+        return np.isfinite(self.with_point) ^ np.isfinite(self.with_comma)
+
+    def _without_slips(self, proof: Mask, doubt: float) -> Mask:
+        """The cells that only one mark can read, unless they are odd ones out."""
+        cells = self.cells
+        last_digits = self.values(self.grouping_mark)[self.doubtful] % 10
+        padded = cells.counts[self.doubtful][last_digits == 0].sum() / cells.counts.sum()
+        against = proof & np.isnan(
+            self.with_point if self.grouping_mark == "." else self.with_comma
+        )
+        # What writes 1.2 as "1.2" does not write 2.5 as "2.500", so the fewer of them are slips.
+        short = against & cells.matching(r"\d[.,]\d\d?(\D|$)")
+        if padded > cells.share(short):
+            proof = proof & ~short
+        elif not padded and against.any() and len(np.unique(last_digits)) > 5:
+            return proof
+        return proof & (cells.share(proof) >= MIN_PROOF * doubt)
+
+    def _runs_into_other_sizes(self, doubt: float) -> bool:
+        """Whether "1.250.000", "1.250,50" or a plain "950" shows that the rest are thousands."""
         grouped = self.with_point if self.grouping_mark == "." else self.with_comma
         other = self.with_comma if self.grouping_mark == "." else self.with_point
         with np.errstate(invalid="ignore"):
             padded = self.doubtful & (grouped % 10 == 0)
+        # Nothing that writes 950 without decimals would write 1.2 as 1.200.
         plain = (grouped == other) & (grouped >= 100) & (grouped < 1000)
         # "950K" beside "1.200M" proves nothing.
         plain &= np.isin(self.affix_of, self.affix_of[padded])
-        millions = np.isnan(other) & (grouped >= 1e6)
-        return bool(millions.any() or plain.any())
+        larger = np.isnan(other) & (grouped >= 1000) & self.cells.matching(r"\d[.,]\d{3}[.,]\d")
+        if self.look_like_thousands:
+            return bool(plain.any() or larger.any())
+        near = grouped <= 10 * grouped[self.doubtful].max()
+        several = plain.sum() > 2 or self.cells.share(plain) >= MIN_PROOF * doubt
+        return bool(several or (larger & near).any())
 
     def values(self, mark: Mark) -> Floats:
         """Each cell's number. A cell that only one mark can read is read with that one."""
@@ -99,7 +131,13 @@ class Numerals:
         first, second = self.with_point, self.with_comma
         if mark == ",":
             first, second = second, first
-        return np.where(np.isnan(first), second, first)
+        values = np.where(np.isnan(first), second, first)
+        if (thousands := first > second).any():
+            # Among "850 TL" and "2.500 TL", "1.2 TL" may well have lost its zeros.
+            alike = np.isin(self.affix_of, np.unique(self.affix_of[thousands]))
+            least = first[alike & (first > 0)].min()
+            values[alike & np.isnan(first) & (np.abs(second) < least / 10)] = np.nan
+        return values
 
 
 def read_numerals(cells: Cells) -> Numerals:
@@ -119,6 +157,10 @@ def read_numerals(cells: Cells) -> Numerals:
     if not matches(digits, r"^-?[0-9]([0-9.,]*[0-9])?$").all():
         digits, affix_of, affixes = _split(cells.text)
     with_point, with_comma = _read(digits, "."), _read(digits, ",")
+    if any(halves := [re.match(rf" ?([{FRACTIONS}])", after) for _, after in affixes]):
+        extra = np.array([unicodedata.numeric(half[1]) if half else 0 for half in halves])[affix_of]
+        with_point, with_comma = with_point + extra, with_comma + extra
+        affixes = [(before, re.sub(rf"^ ?[{FRACTIONS}]", "", after)) for before, after in affixes]
     if cells.stored is not None:
         stored = np.isfinite(cells.stored)
         with_point = np.where(stored, cells.stored, with_point)
@@ -133,7 +175,11 @@ def read_numerals(cells: Cells) -> Numerals:
 
 def _split(text: pa.Array) -> tuple[pa.Array, Indices, list[tuple[str, str]]]:
     text = plain_text(text)
-    for pattern, joined in ((_TWO_PARTS, _in_full), (_YEARS_AND_MONTHS, _in_months)):
+    for pattern, joined in (
+        (_TWO_PARTS, _in_full),
+        (_YEARS_AND_MONTHS, _in_months),
+        (_DAYS_AND_TIME, _in_days),
+    ):
         if matches(text, pattern).any():
             text = pa.array([re.sub(pattern, joined, cell) for cell in text.to_pylist()], text.type)
     # Spreadsheets keep a number as text with ="12" or '12, and some leave out the 0 of 0.5.
@@ -142,8 +188,10 @@ def _split(text: pa.Array) -> tuple[pa.Array, Indices, list[tuple[str, str]]]:
     # The accounting format shows zero as a dash.
     text = pc.replace_substring_regex(text, r"^([$€£]) *-$", r"\10")
     text = pc.replace_substring_regex(text, r"^- *([$€£])$", r"0 \1")
+    text = pc.replace_substring_regex(text, rf"^([{FRACTIONS}])", r"0\1")
     parts = pc.extract_regex(text, _PARTS)
     before, digits, after = (part.fill_null("") for part in parts.flatten())
+    after = pc.replace_substring_regex(after, rf"\s*{_FIGURES_ASIDE}", "")
     joint = pa.scalar(_JOINT, text.type)
     affix_of, pairs = encode(pc.binary_join_element_wise(before, after, joint))
     return digits, affix_of, [pair.partition(_JOINT)[::2] for pair in pairs.to_pylist()]
@@ -162,6 +210,11 @@ def _in_full(found: re.Match[str]) -> str:
 
 def _in_months(found: re.Match[str]) -> str:
     return f"{12 * int(found[1]) + int(found[2])} months"
+
+
+def _in_days(found: re.Match[str]) -> str:
+    days, hours, minutes, seconds = map(int, found.groups()[:4])
+    return f"{days + (hours + (minutes + seconds / 60) / 60) / 24:.6f} days"
 
 
 def _read(digits: pa.Array, mark: Mark) -> Floats:

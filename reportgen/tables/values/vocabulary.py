@@ -20,9 +20,6 @@ CURRENCIES = {code.lower(): code for code in _CODES.split()} | _by_spelling(
     | {"IDR": "rp", "MYR": "rm", "THB": "฿ baht บาท", "VND": "₫ đ vnđ", "PHP": "₱", "BDT": "৳"}
     | {"$": "$ dollars", "¥": "¥", "元": "元", "kr": "kr", "Rs": "rs rupees", "Ft": "ft"}
 )
-# A file whose only unusual character is a pound sign does not reveal its code page, and scraped
-# text has often been decoded wrongly before it was saved.
-CURRENCIES |= _by_spelling({"GBP": "ł ฃ ј â£", "EUR": "â‚¬", "INR": "â‚1"})
 # The currencies that a shared sign may stand for.
 SHARED_SIGNS = {
     "$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD", "MXN", "ARS", "CLP", "COP", "UYU"),
@@ -57,6 +54,7 @@ UNITS = {
     "yd²": ("area", 0.83612736),
     "acres": ("area", 4046.8564224),
     "ha": ("area", 10_000.0),
+    "坪": ("area", 400 / 121),
     "km": ("length", 1000.0),
     "mi": ("length", 1609.344),
     "m": ("length", 1.0),
@@ -72,6 +70,9 @@ UNITS = {
     "lb": ("mass", 0.45359237),
     "years": ("time", 12.0),
     "months": ("time", 1.0),
+    "days": ("time", 12 / 365.25),
+    "hours": ("time", 12 / 365.25 / 24),
+    "min": ("time", 12 / 365.25 / 24 / 60),
 }
 UNIT_SPELLINGS = {unit.lower(): unit for unit in UNITS} | _by_spelling(
     {"m²": "sqm sqmt sqmeter sqmeters squaremeters squaremetres qm mq kvm м² квм 平米 平方米 平"}
@@ -79,7 +80,8 @@ UNIT_SPELLINGS = {unit.lower(): unit for unit in UNITS} | _by_spelling(
     | {"acres": "acre ac", "ha": "hectare hectares", "km": "kms kilometers kilometres км 公里"}
     | {"mi": "mile miles", "m": "м meters metres", "ft": "feet", "hp": "bhp", "PS": "cv ch лс"}
     | {"l": "л litre litres liter liters", "cc": "ccm cm³", "lb": "lbs", "kg": "кг"}
-    | {"years": "year yr yrs", "months": "month"}
+    | {"years": "year yr yrs", "months": "month", "days": "day", "hours": "hour hr hrs"}
+    | {"min": "mins minute minutes", "坪": "평 tsubo ping"}
 )
 PERIODS = {
     "m²": r"m²|м²|sq\.? ?m|\bqm|psm|平",

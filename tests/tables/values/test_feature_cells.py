@@ -104,6 +104,16 @@ def test_a_sale_year_dates_the_price_and_a_model_year_does_not(homes, read):
         (["2.0 L", "1.6 L", "1400 cc"], [2, 1.6, 1.4], "l"),
         (["66 kW", "85 kW", "- kW"], [66, 85, np.nan], "kW"),
         (["4,5 l/100 km", "5,1 l/100 km"], [4.5, 5.1], "l/100 km"),
+        (["1", "2", "5+"], [1, 2, 5], None),
+        (["2½", "3", "½", "1 ¼"], [2.5, 3, 0.5, 1.25], None),
+        (["75¹", "80²", "90⁽³⁾", "60①", "50 [12]", "40*"], [75, 80, 90, 60, 50, 40], None),
+        (["75 mÂ²", "80 m²¹", "90 (m2)", "100㎡"], [75, 80, 90, 100], "m²"),
+        (["75.4m2（42.87坪）（壁芯）", "80 m² (approx.)", "9 m² Wohnfläche"], [75.4, 80, 9], "m²"),
+        (["70", "80 (est.)", "90", "95"], [70, 80, 90, 95], None),
+        (["70", "80", "2,000 or more", "< 20", "2,000㎡以上"], [70, 80, 2000, 20, 2000], None),
+        (["70 m²", "mehr als 500 m²", "500 m² et plus"], [70, 500, 500], "m²"),
+        (["['137 m²']", '["54\\u00a0m\\u00b2"]', "[]", "[46]"], [137, 54, np.nan, 46], "m²"),
+        (["12 days 12:00:00", "1 day, 0:00:00"], [12.5, 1], "days"),
         (["3 beds", "1 bed"], [3, 1], "beds"),
         (["$1.2M", "$300K"], [1.2e6, 3e5], "$"),
         (["-3", "−2.5", ".5", "1st"], [-3, -2.5, 0.5, 1], None),
@@ -126,7 +136,9 @@ def test_numbers_are_brought_to_one_unit(homes, read, cells, values, unit):
         ["3/5", "2/9"],
         ["1Story", "2Story", "1.5Fin"],
         ["Studio", "1", "2", "3"],
-        ["1", "2", "5+"],
+        ["under 50", "over 50"],
+        ["1 (flat)", "2 (house)"],
+        ["1+kk", "2+kk", "3"],
         ["Zone 1", "Zone 2"],
         ["020", "060", "120"],
         ["None", "NA", "Brick"],
@@ -188,3 +200,35 @@ def test_years_and_months_are_one_amount(homes, read):
         [736, 841, 720],
         {"lease": "months"},
     )
+
+
+def test_garbled_and_listed_labels_are_the_same_labels(homes, read):
+    cells = cycle("Süd", "SÃ¼d", "['Süd']", """["St John's"]""", "['lift', 'garden']", "[none]")
+    written = homes.assign(district=cells).rename(columns={"area": "FlÃ¤che"})
+    clients = "Fläche,district\n['80'],['SÃ¼d']\n"
+    table = read(written, features=["FlÃ¤che", "district"], clients=clients)
+    labels = ["Süd"] * 3 + ["St John's", "lift, garden", "[none]"]
+    assert table.features.district[:6].tolist() == labels
+    assert table.clients.features.iloc[0].to_dict() == {"Fläche": 80, "district": "Süd"}
+
+
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize("step", [50, 37])
+def test_a_few_slips_do_not_decide_the_decimal_mark(homes, read, mark, step):
+    fees = 800 + step * np.arange(60)
+    cells = [f"{fee:,} TL".replace(",", mark) for fee in fees[:57]]
+    table = read(homes.assign(fee=cells + [f"1{mark}{n} TL" for n in (2, 35, 6)]), sep=";")
+    assert table.features.fee.tolist() == pytest.approx([*fees[:57], *[np.nan] * 3], nan_ok=True)
+
+
+def test_one_odd_cell_does_not_speak_for_other_columns(homes, read):
+    lots = 1001 + 37 * np.arange(60)
+    written = homes.assign(area=["75,5", *range(40, 99)], lot=[f"{lot:,}" for lot in lots])
+    assert read(written, sep=";").features.lot.tolist() == lots.tolist()
+
+
+def test_a_sales_number_is_no_month_where_the_dates_disagree(homes, read):
+    numbers = [f"2024-{1 + row // 6}" for row in range(60)]
+    table = read(homes.assign(mutation=numbers, day=pd.date_range("2024-01-01", periods=60)))
+    assert (table.kinds.get("mutation") != "date", table.date_column) == (True, "day")
+    assert read(homes.assign(month=numbers)).date_column == "month"
