@@ -1,6 +1,8 @@
 """The `inspect` and `init` commands."""
 
 import argparse
+import json
+import re
 import sys
 from pathlib import Path
 
@@ -12,14 +14,18 @@ def register(commands: Commands) -> None:
     """Add the commands."""
     about = "show how a table is read, without fitting a model"
     inspect = commands.add_parser("inspect", help=about, description=about)
-    inspect.add_argument("source", metavar="SOURCE", help="a table, or a study's .toml file")
+    inspect.add_argument(
+        "source", metavar="SOURCE", nargs="+", help="a table or its parts, or a study's .toml file"
+    )
     inspect.add_argument("--json", action="store_true", help="print the figures as JSON")
     inspect.set_defaults(command=_inspect)
     add_data_options(inspect)
 
     about = "write a study file for a table into the current folder"
     init = commands.add_parser("init", help=about, description=about)
-    init.add_argument("source", metavar="TABLE", help="a table, or a database URL")
+    init.add_argument(
+        "source", metavar="TABLE", nargs="+", help="a table or its parts, or a database URL"
+    )
     init.set_defaults(command=_init)
     add_data_options(init)
 
@@ -30,7 +36,7 @@ def _inspect(options: argparse.Namespace) -> int:
     from reportgen.analysis.describe.statistics import describe_data, describe_target
     from reportgen.tables import read_markets, read_table
 
-    study = study_from(options, options.source)
+    study = study_from(options, *options.source)
     markets = read_markets(study) if study.data.split_by else None
     table = markets.whole if markets else read_table(study)
     data, target = describe_data(table), describe_target(table)
@@ -48,12 +54,17 @@ def _init(options: argparse.Namespace) -> int:
     from reportgen.tables import read_table
     from reportgen.tables.wording import study_file
 
-    if options.source.lower().endswith(".toml"):
-        raise InputError(f"{options.source} is a study already. Give init a table.")
-    study = study_from(options, options.source)
+    if options.source[0].lower().endswith(".toml"):
+        raise InputError(f"{options.source[0]} is a study already. Give init a table.")
+    study = study_from(options, *options.source)
     table = read_table(study)
-    path = Path(f"{Path(table.source.name.removesuffix('.gz')).stem}.toml")
+    name = table.source.name if "://" in study.data.source else study.name
+    # "sales.csv.gz" and "sales.db" both make sales.toml.
+    path = Path(re.sub(r"(?i)(\.[a-z]\w{1,6})?$", ".toml", name, count=1))
     text = study_file(table, study.data, path)
+    if study.data.other_sources:
+        parts = json.dumps([Path(part).as_posix() for part in options.source], ensure_ascii=False)
+        text = re.sub(r"(?m)^source = .*$", lambda _: f"source = {parts}", text, count=1)
     try:
         with path.open("x", encoding="utf-8", errors="replace") as file:
             file.write(text)

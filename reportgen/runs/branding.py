@@ -6,11 +6,15 @@ import re
 from reportgen.errors import InputError
 from reportgen.results.report import Presentation
 from reportgen.study import Study
+from reportgen.study.data import unreadable
 from reportgen.study.report import Report
 
 LOGO_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
 # The logo is embedded, and the HTML report has to stay under 1 MB.
 LOGO_BYTES = 250_000
+# Names of files and folders that do not say what is priced.
+_SAYS_NOTHING = {"", "data", "table", "study", "dataframe", "archive", "export", "exports", "part"}
+_SAYS_NOTHING |= {"files", "csv", "downloads", "desktop", "documents", "tmp", "temp"}
 
 
 def title_of(study: Study) -> str:
@@ -20,7 +24,7 @@ def title_of(study: Study) -> str:
     words = re.sub(
         r"[\s_-]+|(?<=[a-z]{3})(?=[A-Z][a-z])", " ", study.name.partition(".")[0]
     ).strip()
-    if words.lower() in ("", "data", "table", "study", "dataframe"):
+    if words.lower() in _SAYS_NOTHING:
         return "Price report"
     # Two or three letters with no vowel are an abbreviation, as in "dc_rentals".
     words = re.sub(r"\b[b-df-hj-np-tv-z]{2,3}\b", lambda found: found[0].upper(), words)
@@ -56,7 +60,7 @@ def _logo(report: Report) -> str | None:
         with report.logo.open("rb") as file:
             image = file.read(LOGO_BYTES + 1)
     except OSError as error:
-        raise InputError(f"report.logo: cannot read {report.logo}: {error.strerror}") from None
+        raise InputError(f"report.logo: {unreadable(report.logo, error)}") from None
     if len(image) > LOGO_BYTES:
         raise InputError(
             f"report.logo: {report.logo.name} is over {LOGO_BYTES // 1000} kB. "

@@ -1,8 +1,10 @@
 """Build a validated `Study` from a TOML file, options or keyword arguments."""
 
+import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +12,13 @@ import msgspec
 import msgspec.inspect as types
 
 from reportgen.errors import InputError, did_you_mean
+from reportgen.study.data import unreadable
 from reportgen.study.model import Study
 
 # Options by table, as in {"data": {"target": "price"}}. `None` values override nothing.
 Overrides = Mapping[str, Any]
 
+_BACKSLASHES = " Write Windows paths in 'single quotes', or with / for each backslash."
 _TOML_WORDS = {"str": "text in quotes", "int": "a whole number", "float": "a number"} | {
     "bool": "true or false",
     "array": "a list in [brackets]",
@@ -23,24 +27,22 @@ _TOML_WORDS = {"str": "text in quotes", "int": "a whole number", "float": "a num
 }
 
 
-def load_study(source: str | Path, overrides: Overrides | None = None) -> Study:
+def load_study(
+    source: str | Path | Sequence[str | Path], overrides: Overrides | None = None
+) -> Study:
     """Read a study file, or make the default study of a table. `overrides` win over the file."""
+    if not isinstance(source, str | Path) or Path(source).suffix.lower() != ".toml":
+        return make_study(_merged({"data": {"source": source}}, overrides or {}))
     path = Path(source)
-    if path.suffix.lower() != ".toml":
-        return make_study(_merged({"data": {"source": str(source)}}, overrides or {}))
     try:
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        settings = tomllib.loads(text)
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        raise InputError(unreadable(path, error)) from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8, as TOML requires. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        hint = (
-            " Write Windows paths in 'single quotes'."
-            if re.search("hex|escape", str(error))
-            else ""
-        )
-        raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None
+        raise InputError(f"{path} is not valid TOML: {error}.{_hint(text, str(error))}") from None
     try:
         study = make_study(_merged(settings, overrides or {}), folder=path.absolute().parent)
     except InputError as error:
@@ -55,25 +57,85 @@ def make_study(settings: Mapping[str, Any], *, folder: Path | None = None) -> St
     def to_path(_: type, value: object) -> Path:
         if not isinstance(value, str | Path):
             raise TypeError("Expected a path in quotes")
-        return base / Path(value).expanduser()
+        path = base / Path(value).expanduser()
+        # In double quotes, the "\t" and "\n" of "C:\temp\new.csv" are a tab and a line break.
+        if re.search(r"[\x00-\x1f]", str(value)) and not os.path.lexists(path):
+            raise ValueError(f"a backslash has changed the path to {str(value)!r}.{_BACKSLASHES}")
+        return path
 
+    if "file" in settings:
+        raise InputError('unknown key "file". The table goes in data.source.')
     try:
-        if "file" in settings:
-            raise InputError('unknown key "file". The table goes in data.source.')
-        study = msgspec.convert(settings, Study, dec_hook=to_path)
+        study = msgspec.convert(_with_dates(_with_sources(settings)), Study, dec_hook=to_path)
     except msgspec.ValidationError as error:
         raise InputError(_explained(str(error))) from None
-    source = study.data.source
-    if "://" not in source:
-        source = str(to_path(Path, source))
-    return msgspec.structs.replace(study, data=msgspec.structs.replace(study.data, source=source))
+    try:
+        first, *others = (s if "://" in s else str(to_path(Path, s)) for s in study.data.sources)
+    except ValueError as error:
+        raise InputError(f"data.source: {error}") from None
+    data = msgspec.structs.replace(study.data, source=first, other_sources=tuple(others))
+    return msgspec.structs.replace(study, data=data)
 
 
 def revised(study: Study, overrides: Overrides) -> Study:
     """The study with `overrides` on top, checked afresh."""
     settings = msgspec.to_builtins(msgspec.structs.replace(study, file=None), enc_hook=str)
-    del settings["file"]
+    del settings["file"], settings["data"]["other_sources"]
+    settings["data"]["source"] = study.data.sources
     return msgspec.structs.replace(make_study(_merged(settings, overrides)), file=study.file)
+
+
+def _hint(text: str, error: str) -> str:
+    """The likely cause of a syntax error, from the line that it is on."""
+    at = re.search(r"at line (\d+)", error)
+    line = text.rstrip().split("\n")[int(at[1]) - 1 if at else -1 :][:1]
+    if re.search(r"[“”„‘’‚«»]", "".join(line)):
+        return ' The line has curly ("smart") quotes. Type straight ones, in a plain text editor.'
+    return _BACKSLASHES if "\\" in "".join(line) else ""
+
+
+def _with_sources(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The settings with a list under `data.source` as its first entry and the others."""
+    data = settings.get("data")
+    if not isinstance(data, Mapping):
+        return settings
+    if "other_sources" in data:
+        raise InputError('unknown key "data.other_sources". Give data.source a list.')
+    given = data.get("source")
+    if not isinstance(given, list | tuple | Path):
+        return settings
+    entries = [given] if isinstance(given, Path) else given
+    if not entries or not all(isinstance(entry, str | Path) for entry in entries):
+        raise InputError("data.source must be a path, or a list of paths.")
+    first, *others = sources = [str(entry) for entry in entries]
+    if others and any("://" in entry or entry.lower().endswith(".toml") for entry in sources):
+        raise InputError("only a table's files can be given together, not a study or a database.")
+    return {**settings, "data": {**data, "source": first, "other_sources": others}}
+
+
+def _with_dates(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The settings with each date, however it was given, as the study holds it."""
+    dated = dict(settings)
+    for table, key, other in (("analysis", "as_of", '"today"'), ("context", "collected", "a year")):
+        section = settings.get(table)
+        if not isinstance(section, Mapping) or (value := section.get(key)) is None:
+            continue
+        text = str(value).strip().lower()
+        if key == "collected" and re.fullmatch(r"\d{4}", text):
+            value = int(text)
+        elif key == "as_of" and text == "today":
+            value = text
+        else:
+            try:
+                day = datetime.fromisoformat(text.upper().replace("/", "-")).date()
+            except ValueError:
+                raise InputError(
+                    f"{table}.{key} (--{key.replace('_', '-')}) must be {other} or a date written "
+                    f'like 2026-03-31, not "{value}".'
+                ) from None
+            value = day.isoformat()
+        dated[table] = {**section, key: value}
+    return dated
 
 
 def _merged(settings: Mapping[str, Any], overrides: Overrides) -> dict[str, Any]:
@@ -126,7 +188,8 @@ def study_keys() -> dict[str, types.Type]:
             found |= {key: field.type} | walk(field.type, key)
         return found
 
-    return {key: kind for key, kind in walk(types.type_info(Study), "").items() if key != "file"}
+    keys = walk(types.type_info(Study), "")
+    return {key: kind for key, kind in keys.items() if key not in ("file", "data.other_sources")}
 
 
 def _choices(kind: types.Type) -> list[object]:

@@ -32,8 +32,8 @@ class Study(Section, frozen=True, kw_only=True):
 
     @property
     def name(self) -> str:
-        """The stem of the study file, or else of the table."""
-        return (self.file or Path(self.data.source)).stem
+        """The stem of the study file, or else the table's name."""
+        return self.file.stem if self.file else self.data.name
 
     @property
     def home(self) -> Path:

@@ -1,11 +1,14 @@
+import os
 import re
+from datetime import UTC, date, datetime
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from invented import homes
 
 import reportgen
-from reportgen.study.loading import study_keys
+from reportgen.study.loading import make_study, revised, study_keys
 
 DATA = '[data]\nsource = "a.csv"\n'
 
@@ -23,6 +26,15 @@ DATA = '[data]\nsource = "a.csv"\n'
         (DATA + "[report]\nformats = ['doc']", 'report.formats[0] must be "html" or "pdf"'),
         (DATA + "[report]\ncolour = 'red;}'", 'report: colour must look like "#0b5c8a"'),
         ('[data]\nsource = "C:\\Users\\a.csv"', "Write Windows paths in 'single quotes'"),
+        ('[data]\nsource = "C:\\temp\\new.csv"', "data.source: a backslash has changed the path"),
+        (DATA + 'clients = "new\\buyers.csv"', "data.clients: a backslash has changed the path"),
+        ("[data]\nsource = “a.csv”\n", 'curly ("smart") quotes'),
+        ('[data]\nsource = "a.csv”', 'curly ("smart") quotes'),
+        (DATA + "[analysis]\nas_of = '03/04/2026'", 'must be "today" or a date written like'),
+        (DATA + "[analysis]\nas_of = 2026", 'must be "today" or a date written like'),
+        (DATA + "[context]\ncollected = 'May'", "must be a year or a date written like"),
+        ("[data]\nsource = []", "data.source must be a path, or a list of paths"),
+        ("[data]\nsource = ['a.csv', 'sqlite:///b.db']", "not a study or a database"),
         ("[data", "is not valid TOML"),
     ],
 )
@@ -65,3 +77,32 @@ def test_the_manual_lists_exactly_the_keys_there_are():
             documented.add(table + row[1])
     keys = study_keys()
     assert documented == {key for key in keys if not any(k.startswith(f"{key}.") for k in keys)}
+
+
+@pytest.mark.parametrize(
+    "day",
+    [
+        "2026-03-31",
+        "2026/03/31",
+        date(2026, 3, 31),
+        datetime(2026, 3, 31, 23, tzinfo=UTC),
+        pd.Timestamp("2026-03-31 08:00"),
+    ],
+)
+def test_a_date_in_any_form(day):
+    given = {"data": {"source": "a.csv"}, "analysis": {"as_of": day}, "context": {"collected": day}}
+    study = revised(make_study(given), {})
+    assert (study.analysis.as_of, study.context.collected) == ("2026-03-31", date(2026, 3, 31))
+
+
+def test_today_and_a_year():
+    given = {"analysis": {"as_of": "Today"}, "context": {"collected": "2024"}}
+    study = reportgen.load_study("a.csv", given)
+    assert (study.analysis.as_of, study.context.collected) == ("today", 2024)
+
+
+@pytest.mark.skipif(os.sep != "/", reason="Windows reads backslashes")
+def test_a_windows_path_elsewhere_is_named(tmp_path):
+    (tmp_path / "study.toml").write_text("[data]\nsource = 'data\\sales.csv'")
+    with pytest.raises(reportgen.InputError, match="backslashes, which only Windows reads"):
+        reportgen.analyze(tmp_path / "study.toml")

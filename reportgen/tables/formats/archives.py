@@ -1,25 +1,20 @@
 """Unpack gzip and zip files, without ever holding more than the limit."""
 
 import io
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from itertools import accumulate
-from pathlib import PurePosixPath
 from typing import IO
 
 from reportgen.errors import InputError
+from reportgen.tables.formats.parts import short_names, table_names
 from reportgen.tables.limits import check_bytes
-from reportgen.tables.names import listed
 
 CHUNK = 1 << 22
 # Past this size, the rest of a file is measured before it is given any memory.
 _MEASURE_FIRST = 64 * CHUNK
 ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
-_NOT_TABLES = re.compile(
-    r"(?i)^(__MACOSX/|(.*/)?(\.|readme|licen[cs]e))|/$|\.(pdf|md|docx?|html?)$"
-)
 
 
 def _chunks(file: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
@@ -39,24 +34,35 @@ def read_within_limit(file: IO[bytes] | io.BufferedIOBase, name: str) -> bytes:
     return content.getvalue()
 
 
-def unpacked(raw: bytes, name: str) -> bytes:
-    """The one table in a gzip or zip file. A workbook is a zip file too, and stays whole."""
-    try:
-        if raw.startswith(_GZIP):
-            import gzip
+def unpacked(content: list[bytes], name: str) -> Iterator[tuple[str, list[bytes]]]:
+    """The tables in a file, by name. A workbook is a zip file too, and stays whole.
 
-            raw = read_within_limit(gzip.GzipFile(fileobj=io.BytesIO(raw)), name)
-        if raw.startswith(ZIP) and not _is_workbook(archive := _archive(raw, name)):
-            members = [member for member in archive.namelist() if not _NOT_TABLES.search(member)]
-            if len(members) != 1:
-                names = listed([PurePosixPath(member).name for member in members]) or "no table"
-                raise InputError(f"{name} holds {names}. Unpack it and give one table's file.")
-            raw = read_within_limit(archive.open(members[0]), name)
-            if raw.startswith(ZIP):
-                _archive(raw, name)
+    Bytes are handed on in a list, which the taker empties so that nothing else keeps them.
+    """
+    try:
+        content.append(_inflated(content.pop(), name))
+        if not content[0].startswith(ZIP) or _is_workbook(archive := _archive(content[0], name)):
+            yield name, content
+            return
+        if not (members := table_names(archive.namelist())):
+            raise InputError(f"{name} holds no table.")
+        size = 0
+        for member, label in zip(members, short_names(members), strict=True):
+            content = [_inflated(read_within_limit(archive.open(member), name), name)]
+            check_bytes(name, size := size + len(content[0]))
+            if content[0].startswith(ZIP) and not _is_workbook(_archive(content[0], name)):
+                raise InputError(f"{name} holds another zip file, {label}. Unpack it first.")
+            yield label if len(members) > 1 else name, content
     except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{name} cannot be unpacked: {error}.") from None
-    return raw
+
+
+def _inflated(raw: bytes, name: str) -> bytes:
+    if not raw.startswith(_GZIP):
+        return raw
+    import gzip
+
+    return read_within_limit(gzip.GzipFile(fileobj=io.BytesIO(raw)), name)
 
 
 def _archive(raw: bytes, name: str) -> zipfile.ZipFile:

@@ -3,35 +3,28 @@
 Calamine gives only the stored numbers, which would pool pounds with euros.
 """
 
-import io
 import re
 import zipfile
 from collections.abc import Iterator
-from posixpath import join, normpath
 from xml.etree import ElementTree
 
+from reportgen.tables.formats.sheet_xml import column_number
 from reportgen.tables.values.affixes import currency_in
 
-# ECMA-376's built-in formats for percentages. Those for money differ by locale, and name none.
-_BUILT_IN = {"9": "%", "10": "%"}
-_RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
+# ECMA-376's built-in formats for money name no currency, unless the file restates them.
+LOCAL_MONEY = "¤"
+_BUILT_IN = {"9": "%", "10": "%"} | dict.fromkeys(("5", "6", "7", "8", "42", "44"), LOCAL_MONEY)
 
 
-def signed_cells(raw: bytes, sheet: str) -> Iterator[tuple[int, int, str]]:
+def signed_cells(book: zipfile.ZipFile, xml: bytes) -> Iterator[tuple[int, int, str]]:
     """The row, the column and the sign of each cell that has one, counting from 0."""
-    if not zipfile.is_zipfile(io.BytesIO(raw)):
+    if "xl/styles.xml" not in book.namelist():
         return
-    with zipfile.ZipFile(io.BytesIO(raw)) as book:
-        if not {"xl/styles.xml", "xl/workbook.xml"} <= set(book.namelist()):
-            return
-        signs = _signs_by_style(ElementTree.fromstring(book.read("xl/styles.xml")))
-        if not signs or (part := _part_of(book, sheet)) not in book.namelist():
-            return
+    if signs := _signs_by_style(ElementTree.fromstring(book.read("xl/styles.xml"))):
         # Parsing a sheet's XML in Python would take several times as long as reading the table.
         pattern = rb'<(?:\w+:)?c(?=[^>]* s="(%b)")[^>]* r="([A-Z]+)(\d+)"' % b"|".join(signs)
-        for found in re.finditer(pattern, book.read(part)):
-            column = sum((letter - 64) * 26**n for n, letter in enumerate(found[2][::-1]))
-            yield int(found[3]) - 1, column - 1, signs[found[1]]
+        for found in re.finditer(pattern, xml):
+            yield int(found[3]) - 1, column_number(found[2]), signs[found[1]]
 
 
 def _signs_by_style(styles: ElementTree.Element) -> dict[bytes, str]:
@@ -53,11 +46,3 @@ def _sign(code: str) -> str:
     # "ft" and "R" are also a length and a letter, so a sign must be all that the format shows.
     currency = currency_in(shown) if len(shown.split()) == 1 and shown != "ft" else None
     return currency or ""
-
-
-def _part_of(book: zipfile.ZipFile, sheet: str) -> str:
-    sheets = ElementTree.fromstring(book.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet")
-    wanted = {entry.get("name"): entry.get(_RELATION) for entry in sheets}.get(sheet)
-    relations = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
-    targets = {entry.get("Id"): entry.get("Target", "") for entry in relations}
-    return normpath(join("/xl", targets.get(wanted, ""))).removeprefix("/")

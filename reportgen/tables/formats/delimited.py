@@ -16,7 +16,7 @@ import pyarrow.csv
 from reportgen.errors import InputError
 from reportgen.results.data import Source
 from reportgen.tables.cells import Cells, Grid, Indices, from_text
-from reportgen.tables.formats.header import HEAD_ROWS, Expected, find_header, no_header
+from reportgen.tables.formats.header import HEAD_ROWS, Expected, Start, find_start, no_header
 from reportgen.tables.limits import MAX_CELL_BYTES, cell_too_long, check_shape
 from reportgen.tables.names import quoted, unique_names
 
@@ -33,12 +33,12 @@ class _Layout:
     rows: list[list[str]]
     # The byte at which each row ends.
     ends: list[int]
-    header: int | None
+    start: Start | None
 
     @cached_property
     def usual_width(self) -> tuple[int, float]:
         """The commonest number of cells below the header, and the share of rows that have it."""
-        widths = [len(row) for row in self.rows[(self.header or 0) + 1 :] if row]
+        widths = [len(row) for row in self.rows[self.start.row if self.start else 1 :] if row]
         widths = widths or [len(row) for row in self.rows] or [0]
         width, count = Counter(widths).most_common(1)[0]
         return width, count / len(widths)
@@ -75,9 +75,11 @@ def split_delimited(text: bytes, name: str, expected: Expected) -> Split:
     csv.field_size_limit(max(csv.field_size_limit(), _HEAD_BYTES))
     try:
         text, layout = _find_layout(text, expected)
-        if layout.header is None:
+        if layout.start is None:
             raise no_header(name, layout.rows)
-        return _read_body(text, layout, layout.header, name)
+        split = _read_body(text, layout, layout.start, name)
+        _check_ending(text, layout, name)
+        return split
     except (csv.Error, pa.ArrowInvalid) as error:
         if "straddl" in str(error) or "field limit" in str(error):
             raise cell_too_long(name) from None
@@ -95,16 +97,16 @@ def _find_layout(text: bytes, expected: Expected) -> tuple[bytes, _Layout]:
     layouts = [layout for layout in layouts if layout.usual_width[0] > 1]
     # Nine rows in ten of one width is as regular as a real file needs to be.
     best = max(
-        layouts, key=lambda x: (x.header is not None, min(x.usual_width[1], 0.9)), default=None
+        layouts, key=lambda x: (x.start is not None, min(x.usual_width[1], 0.9)), default=None
     )
-    if best is None or best.header is None:
+    if best is None or best.start is None:
         spaced = _layout(text, " ", expected)
         width, share = spaced.usual_width
-        if width > 1 and share > 0.9 and spaced.header is not None:
+        if width > 1 and share > 0.9 and spaced.start is not None:
             text = re.sub(rb'("[^"]*")|(?<![^\r\n ]) +| +(?![^\r\n])', rb"\1", text)
             return text, _layout(text, " ", expected)
         single = _layout(text, _NO_SEPARATOR, expected)
-        if best is None or (single.header is not None and expected(single.rows[single.header][0])):
+        if best is None or (single.start is not None and expected(single.start.names[0])):
             return text, single
     mark = re.escape(best.separator.encode())
     if re.search(mark + b' +"[^"]*" *(' + mark + rb"|[\r\n])", text[: best.ends[-1]]):
@@ -126,20 +128,20 @@ def _layout(text: bytes, separator: str, expected: Expected) -> _Layout:
     for row in islice(reader, HEAD_ROWS):
         rows.append(row)
         ends.append(offsets[reader.line_num])
-    return _Layout(separator, escape, rows, ends, find_header(rows, expected))
+    return _Layout(separator, escape, rows, ends, find_start(rows, expected))
 
 
-def _read_body(text: bytes, layout: _Layout, at: int, name: str) -> Split:
-    header, width = layout.rows[at], layout.usual_width[0]
+def _read_body(text: bytes, layout: _Layout, start: Start, name: str) -> Split:
+    (at, header), width = start, layout.usual_width[0]
     check_shape(name, columns=max(width, len(header)))
-    if width == len(header) + 1 and _starts_with_row_names(layout.rows[at + 1 :]):
+    if width == len(header) + 1 and _starts_with_row_names(layout.rows[at:]):
         header = ["", *header]
     width = max(width, len(header))
     end = len(text) - len(text[-100:]) + len(text[-100:].rstrip(b"\r\n")) + 1
-    body = pa.py_buffer(text)[layout.ends[at] : end]
+    body = pa.py_buffer(text)[layout.ends[at - 1] if at else 0 : end]
     table, odd = _parse(body, layout, width)
     check_shape(name, rows=table.num_rows, columns=width)
-    numbers = np.arange(table.num_rows + len(odd), dtype=np.int32) + at + 2
+    numbers = np.arange(table.num_rows + len(odd), dtype=np.int32) + at + 1
     table, lost, short = _with_odd_rows(table, odd, layout, name)
     ragged, numbers = [odd[position] for position in lost], np.delete(numbers, lost)
     if width > len(header):
@@ -213,6 +215,26 @@ def _with_odd_rows(
     added = pa.table(list(zip(*fitted.values(), strict=True)), schema=table.schema)
     short = np.append(np.zeros(table.num_rows, bool), ended_early)[order]
     return pa.concat_tables([table, added]).take(order), ragged, np.flatnonzero(short).tolist()
+
+
+def _check_ending(text: bytes, layout: _Layout, name: str) -> None:
+    """Refuse a text that ends inside a quotation, which Arrow takes for a whole cell."""
+    end, stops = len(text), (b"", b"\r", b"\n", layout.separator.encode())
+    while (last := text.rfind(b'"', max(0, len(text) - MAX_CELL_BYTES), end)) >= 0:
+        end = last
+        while text[end - 1 : end] == b'"':
+            end -= 1
+        # Marks in pairs stand for one, inside the quotation.
+        if (last - end) % 2 or (layout.escape and text[end - 1 : end] == b"\\"):
+            continue
+        may_close = text[last + 1 : last + 2] in (*stops, b" ") and text.count(b'"') % 2 == 0
+        if text[end - 1 : end] in stops and not may_close:
+            raise InputError(
+                f"{name} ends inside a quotation that is never closed, at "
+                f"{quoted(text[end : end + 200].decode(errors='ignore'))}. It was probably cut "
+                "short: fetch it again, or mend its last row."
+            )
+        return
 
 
 def _check_cells(cells: Cells, layout: _Layout, name: str) -> None:

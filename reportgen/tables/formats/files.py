@@ -8,31 +8,56 @@ from pathlib import Path
 
 from reportgen.errors import InputError
 from reportgen.results.data import Source
+from reportgen.study.data import unreadable
 from reportgen.tables.cells import Grid
 from reportgen.tables.formats.archives import CHUNK, ZIP, read_within_limit, unpacked
 from reportgen.tables.formats.delimited import delimited_grid, split_delimited
-from reportgen.tables.formats.frames import read_json, read_parquet
+from reportgen.tables.formats.frames import read_json, read_parquet, read_stata
 from reportgen.tables.formats.header import Expected
+from reportgen.tables.formats.parts import joined
 from reportgen.tables.limits import check_bytes
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+# Before release 13, Stata wrote its format's number, the byte order and a 1.
+_STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x00-\x02]\x01\x00")
 # The code pages that have other characters in the place of "£" and "²".
 _WITHOUT_SIGNS = ("cp874", "tis-620", "cp1250", "cp1251", "koi8-r", "koi8-u")
 
 
 def read_file(
-    path: Path, expected: Expected, *, encoding: str | None = None, sheet: str | None = None
+    path: Path,
+    expected: Expected,
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    name: str | None = None,
 ) -> Grid:
-    """Read the table in a file."""
-    name = path.name
+    """Read the table in a file, or its parts in a zip."""
+    name = name or path.name
     try:
         check_bytes(name, path.stat().st_size)
         with path.open("rb") as file:
-            raw = file.read() if path.is_file() else read_within_limit(file, name)
+            content = [file.read() if path.is_file() else read_within_limit(file, name)]
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    sha256 = hashlib.sha256(raw).hexdigest()
-    raw = unpacked(raw, name)
+        raise InputError(unreadable(path, error)) from None
+    sha256 = hashlib.sha256(content[0]).hexdigest()
+    parts = (
+        _read_part(part, label, sha256 if label == name else None, expected, encoding, sheet)
+        for label, part in unpacked(content, name)
+    )
+    return joined(parts, name, sha256)
+
+
+def _read_part(
+    content: list[bytes],
+    name: str,
+    sha256: str | None,
+    expected: Expected,
+    encoding: str | None,
+    sheet: str | None,
+) -> Grid:
+    raw = content.pop()
+    sha256 = sha256 or hashlib.sha256(raw).hexdigest()
     if raw.startswith((ZIP, _OLD_EXCEL)):
         from reportgen.tables.formats.workbook import read_workbook
 
@@ -41,6 +66,8 @@ def read_file(
         raise InputError(f"{name} is not a workbook, so --sheet does not apply to it.")
     if raw.startswith(b"PAR1"):
         return read_parquet(raw, Source(name=name, sha256=sha256))
+    if _STATA.match(raw):
+        return read_stata(raw, Source(name=name, sha256=sha256))
     if raw.startswith(b"SQLite format 3"):
         raise InputError(f"{name} is a database. Give it as sqlite:///{name}, with --query.")
     raw, encoding = _as_utf8(raw, name, encoding)
@@ -74,8 +101,8 @@ def _as_utf8(raw: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
         )["encoding"]
     if encoding is None:
         raise InputError(
-            f"{name} is not a table in a known format: CSV, xlsx, xls, ods, Parquet or JSON Lines. "
-            "If it is text, name its encoding with --encoding."
+            f"{name} is not a table in a known format: CSV, xlsx, xls, ods, Parquet, Stata or "
+            "JSON Lines. If it is text, name its encoding with --encoding."
         )
     if encoding in ("utf-8", "Windows-1252") and raw.isascii():
         return raw, "ascii"

@@ -1,5 +1,9 @@
 """Tables that know their own types: DataFrames, Parquet and JSON."""
 
+import io
+import re
+import struct
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,6 +22,11 @@ def read_frame(frame: pd.DataFrame, name: str) -> Grid:
     """Read a DataFrame, which stays as it is. An index counts as a column if it has a name."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"{name} must be a pandas DataFrame, not {type(frame).__name__}.")
+    columns = _from_frame(frame, name)
+    return Grid(Source(name=name, sha256=fingerprint(columns)), columns)
+
+
+def _from_frame(frame: pd.DataFrame, name: str) -> list[Cells]:
     check_shape(name, rows=len(frame), columns=frame.shape[1])
     levels = [
         (level, frame.index.get_level_values(position))
@@ -35,10 +44,17 @@ def read_frame(frame: pd.DataFrame, name: str) -> Grid:
         except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
             array = None
         if array is None or _is_pandas_own(array.type):
-            columns.append(from_objects(label, values.tolist()))
+            columns.append(from_objects(label, [*map(_plain, values.tolist())]))
         else:
             columns.append(from_arrow(label, array))
-    return Grid(Source(name=name, sha256=fingerprint(columns)), columns)
+    return columns
+
+
+def _plain(value: object) -> object:
+    """A period as its first day. A whole year stays a year."""
+    if isinstance(value, pd.Period):
+        return value.year if value.freqstr.startswith("Y") else value.start_time.date()
+    return value
 
 
 def _is_pandas_own(kind: pa.DataType) -> bool:
@@ -57,22 +73,42 @@ def read_parquet(raw: bytes, source: Source) -> Grid:
         check_shape(source.name, rows=facts.num_rows, columns=facts.num_columns)
         groups = range(facts.num_row_groups)
         check_bytes(source.name, sum(facts.row_group(i).total_byte_size for i in groups))
+        if any(map(_holds_pandas_own, file.schema_arrow)):
+            return Grid(source, _from_frame(pd.read_parquet(io.BytesIO(raw)), source.name))
         return Grid(source, _from_table(file.read()))
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"{source.name} cannot be read as Parquet: {error}") from None
 
 
+def _holds_pandas_own(field: pa.Field) -> bool:
+    """Until pandas has made its types known, Arrow gives a period as a bare count."""
+    stated = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+    return str(getattr(field.type, "extension_name", stated)).startswith("pandas.")
+
+
+def read_stata(raw: bytes, source: Source) -> Grid:
+    """Read a Stata file, with its codes as their labels."""
+    try:
+        # pandas warns of what it has mended, such as text in an older encoding.
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                frame = pd.read_stata(io.BytesIO(raw))
+            except ValueError:
+                # pandas refuses one label for two codes.
+                frame = pd.read_stata(io.BytesIO(raw), convert_categoricals=False)
+    except (ValueError, LookupError, OverflowError, StopIteration, struct.error) as error:
+        raise InputError(f"{source.name} cannot be read as a Stata file: {error}") from None
+    return Grid(source, _from_frame(frame, source.name))
+
+
 def read_json(text: bytes, source: Source) -> Grid:
     """Read JSON Lines, or one JSON list of records. Nested keys become `outer.inner`."""
-    import pyarrow.json
-
     try:
-        table = pyarrow.json.read_json(pa.BufferReader(text))
+        table = _json_lines(text, source.name)
     except pa.ArrowException:
         # Arrow takes neither a list of records nor a key whose values differ in type.
         table = None
     if table is not None and table.num_rows > 1:
-        check_shape(source.name, rows=table.num_rows, columns=table.num_columns)
         return Grid(source, _from_table(table))
     records = [dict(_flattened(record)) for record in _records(text, source.name)]
     keys = list({key: None for record in records for key in record})
@@ -84,9 +120,26 @@ def read_json(text: bytes, source: Source) -> Grid:
     return Grid(source, columns)
 
 
-def _from_table(table: pa.Table) -> list[Cells]:
+def _json_lines(text: bytes, name: str) -> pa.Table:
+    """Arrow gives every row a place for every key, so the keys are counted on the way."""
+    import pyarrow.json
+
+    tables, keys, rows = [], set[str](), 0
+    for lines in re.finditer(rb"(?:[^\n]+\n*){1,1000}", text):
+        tables.append(pyarrow.json.read_json(pa.BufferReader(lines[0])))
+        keys.update(_flat(tables[-1].slice(0, 0)).column_names)
+        check_shape(name, rows=(rows := rows + tables[-1].num_rows), columns=len(keys))
+    return pa.concat_tables(tables, promote_options="permissive")
+
+
+def _flat(table: pa.Table) -> pa.Table:
     while any(pa.types.is_struct(kind) for kind in table.schema.types):
         table = table.flatten()
+    return table
+
+
+def _from_table(table: pa.Table) -> list[Cells]:
+    table = _flat(table)
     names = unique_names(table.column_names)
     return [from_arrow(*pair) for pair in zip(names, table.columns, strict=True)]
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from statistics import median
+from typing import NamedTuple
 
 from reportgen.errors import InputError
-from reportgen.tables.names import quoted
+from reportgen.tables.names import quoted, unique_names
 
 # Whether a cell is a name that the caller expects in the header.
 Expected = Callable[[str], bool]
@@ -15,6 +16,29 @@ HEAD_ROWS = 120
 _VALUE = re.compile(r"\W*(?:(?:[A-Z]{1,3}\$|[A-Z]{3} |Rs|Rp|RM|R |kr)\W*)?\d")
 # A title or a note fills fewer of the columns than this.
 MIN_FILL = 0.6
+
+
+class Start(NamedTuple):
+    """The position of a table's first record, and its header's cells, which may be blank."""
+
+    row: int
+    names: list[str]
+
+
+def find_start(rows: Sequence[Sequence[str]], expected: Expected) -> Start | None:
+    """Where the records start. With no header, a column must be expected by its number."""
+    if (at := find_header(rows, expected)) is not None:
+        return Start(at + 1, list(rows[at]))
+    if (at := _first_record(rows)) is None:
+        return None
+    blank = [""] * max(len(rows[at]), round(median(len(row) for row in rows[at:] if row)))
+    return Start(at, blank) if any(map(expected, unique_names(blank))) else None
+
+
+def _first_record(rows: Sequence[Sequence[str]]) -> int | None:
+    fills = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    typical = median(filter(None, fills)) if any(fills) else 1
+    return next((at for at, fill in enumerate(fills) if fill >= MIN_FILL * typical), None)
 
 
 def find_header(rows: Sequence[Sequence[str]], expected: Expected) -> int | None:
@@ -53,10 +77,15 @@ def find_header(rows: Sequence[Sequence[str]], expected: Expected) -> int | None
 
 def no_header(name: str, rows: Sequence[Sequence[str]]) -> InputError:
     """The refusal of a table whose columns have no names."""
-    first = next((row for row in rows if any(cell.strip() for cell in row)), None)
-    if first is None:
+    if (at := _first_record(rows)) is None:
         return InputError(f"{name} is empty.")
+    amounts = {
+        number: len(cell)
+        for number, cell in enumerate(rows[at], 1)
+        if re.fullmatch(r"\D{0,4}\d[\d.,' ]{0,12}\D{0,6}", cell)
+    }
+    likely = max(amounts, key=amounts.__getitem__, default=1)
     return InputError(
-        f"{name} has no header row: it starts with {quoted(', '.join(first))}. "
-        "Add a first row that names the columns."
+        f"{name} has no header row: it starts with {quoted(', '.join(rows[at]))}. Add a first row "
+        f'that names the columns, or give the price by its place, as in --target "Column {likely}".'
     )

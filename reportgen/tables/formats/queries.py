@@ -38,7 +38,8 @@ def read_query(data: Data, folder: Path) -> Grid:
         path = folder / Path(unquote(rest.removeprefix("/"))).expanduser()
         name, columns = path.name, _from_sqlite(path, data.query)
     else:
-        name, columns = _from_postgres(rest, data.query, data.read_password("data", folder))
+        password = data.read_password("data", folder)
+        name, columns = _from_postgres(rest, data.query, password, data.encoding)
     return Grid(Source(name=name, sha256=fingerprint(columns)), columns)
 
 
@@ -60,7 +61,9 @@ def _from_sqlite(path: Path, query: str) -> list[Cells]:
         raise InputError(f"the query failed on {path.name}: {cause}") from None
 
 
-def _from_postgres(address: str, query: str, password: str | None) -> tuple[str, list[Cells]]:
+def _from_postgres(
+    address: str, query: str, password: str | None, encoding: str | None
+) -> tuple[str, list[Cells]]:
     try:
         import psycopg
         import sqlalchemy
@@ -84,7 +87,9 @@ def _from_postgres(address: str, query: str, password: str | None) -> tuple[str,
     engine = sqlalchemy.create_engine(
         url,
         poolclass=sqlalchemy.NullPool,
-        connect_args={"connect_timeout": CONNECT_SECONDS, "keepalives_idle": 30},
+        connect_args={"connect_timeout": CONNECT_SECONDS, "keepalives_idle": 30}
+        # A database in SQL_ASCII knows no encoding, and sends bare bytes unless it is told one.
+        | {"client_encoding": url.query.get("client_encoding", "utf8")},
     )
     connected = False
     try:
@@ -93,6 +98,9 @@ def _from_postgres(address: str, query: str, password: str | None) -> tuple[str,
             connection.exec_driver_sql(f"SET LOCAL statement_timeout = {QUERY_SECONDS * 1000:.0f}")
             # A named cursor streams, and takes one SELECT: no COMMIT can end the transaction.
             driver: Any = connection.connection.driver_connection
+            if encoding and driver.info.parameter_status("server_encoding") == "SQL_ASCII":
+                spelling = encoding.lower().replace("cp", "win")
+                driver.execute("SELECT set_config('client_encoding', %s, true)", [spelling])
             with driver.cursor("reportgen") as cursor:
                 cursor.execute(query)
                 names = [column.name for column in cursor.description or ()]
@@ -101,6 +109,8 @@ def _from_postgres(address: str, query: str, password: str | None) -> tuple[str,
         cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
         for secret in filter(None, secrets):
             cause = cause.replace(secret, "***").replace(quote(secret, safe=""), "***")
+        if isinstance(error, psycopg.errors.CharacterNotInRepertoire):
+            cause += ". Name the encoding of its text with --encoding, such as cp1252."
         if connected:
             raise InputError(f"the query failed on {name}: {cause}") from None
         raise ReportgenError(f"cannot connect to the database {name}: {cause}") from None

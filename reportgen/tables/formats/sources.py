@@ -10,6 +10,7 @@ from reportgen.study import Study
 from reportgen.tables.cells import Grid
 from reportgen.tables.formats.files import read_file
 from reportgen.tables.formats.frames import read_frame
+from reportgen.tables.formats.parts import find_files, joined, short_names
 from reportgen.tables.names import fold
 from reportgen.tables.values.prices import is_price_name
 
@@ -30,7 +31,15 @@ def table_grid(study: Study, frame: pd.DataFrame | None) -> Grid:
     def expected(cell: str) -> bool:
         return fold(cell) == target if target else len(cell) < 40 and is_price_name(cell)
 
-    return read_file(Path(data.source), expected, encoding=data.encoding, sheet=data.sheet)
+    files = find_files(data.sources, data.clients)
+    grids = (
+        read_file(file, expected, encoding=data.encoding, sheet=data.sheet, name=name)
+        for file, name in zip(files, short_names([file.as_posix() for file in files]), strict=True)
+    )
+    if len(files) == 1:
+        return next(grids)
+    others = f"{len(files) - 1:,} more file{'s' * (len(files) > 2)}"
+    return joined(grids, f"{files[0].name} and {others}")
 
 
 def clients_grid(

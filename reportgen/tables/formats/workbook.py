@@ -1,7 +1,11 @@
 """Spreadsheets: xlsx, xls, xlsb and ods."""
 
 import io
-from collections import Counter
+import re
+import zipfile
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -16,15 +20,18 @@ from python_calamine import (
 from reportgen.errors import InputError, did_you_mean
 from reportgen.results.data import Source
 from reportgen.tables.cells import Grid, Signed, as_text, from_objects
-from reportgen.tables.formats.cell_formats import signed_cells
-from reportgen.tables.formats.header import HEAD_ROWS, Expected, find_header, no_header
+from reportgen.tables.formats.cell_formats import LOCAL_MONEY, signed_cells
+from reportgen.tables.formats.header import HEAD_ROWS, Expected, find_header, find_start, no_header
+from reportgen.tables.formats.sheet_xml import sheet_xml, uncalculated, without_strays, xlsx_archive
 from reportgen.tables.limits import MIN_ROWS, check_shape
-from reportgen.tables.names import listed, match_columns, unique_names
+from reportgen.tables.names import listed, match_columns, quoted, unique_names
+from reportgen.tables.values.affixes import currency_in
 
 
 def read_workbook(raw: bytes, source: Source, expected: Expected, wanted: str | None) -> Grid:
     """Read the sheet named `wanted`, or else the one that holds the table."""
     try:
+        raw = without_strays(raw, source.name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         if wanted is not None:
@@ -34,7 +41,7 @@ def read_workbook(raw: bytes, source: Source, expected: Expected, wanted: str | 
                 hint = hint or f" Its sheets are {listed(book.sheet_names)}."
                 raise InputError(f'{source.name} has no sheet "{wanted}".{hint}')
         sheets = [_sheet(book, name) for name in names]
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(
             f"{source.name} cannot be read as a workbook: {error}. "
             "Save it again without a password or stray cells far from the table, or as CSV."
@@ -42,31 +49,49 @@ def read_workbook(raw: bytes, source: Source, expected: Expected, wanted: str | 
     sheet = _table_sheet(sheets, source.name, expected)
     check_shape(source.name, columns=sheet.width)
     rows = _rows(sheet)
-    _add_signs(rows, sheet, raw)
+    (top, left), formulas = sheet.start or (0, 0), Counter[int]()
+    if archive := xlsx_archive(raw):
+        xml = sheet_xml(archive, sheet.name)
+        _add_signs(rows, ((r - top, c - left, sign) for r, c, sign in signed_cells(archive, xml)))
+        formulas = uncalculated(archive, xml)
     head = _head(rows)
-    at = find_header(head, expected)
-    if at is None:
+    if (start := find_start(head, expected)) is None:
         raise no_header(source.name, head)
-    body = list(zip(*rows[at + 1 :], strict=True)) or [()] * len(head[at])
-    columns = [from_objects(*pair) for pair in zip(unique_names(head[at]), body, strict=True)]
-    runs = [(0, source.name, (sheet.start or (0, 0))[0] + at + 2)]
+    names = unique_names(start.names)
+    for position, name in enumerate(names, left):
+        # A total and an average below the table are formulas too, and are not missed.
+        if expected(name) and formulas[position] > min(3, (len(rows) - start.row) / 2):
+            raise InputError(
+                f"{source.name} has formulas under {quoted(name)} whose values are not stored, as "
+                "when a program wrote the file. Open it in a spreadsheet and save it again."
+            )
+    body = list(zip(*rows[start.row :], strict=True)) or [()] * len(names)
+    columns = [from_objects(*pair) for pair in zip(names, body, strict=True)]
+    runs = [(0, source.name, top + start.row + 1)]
     return Grid(msgspec.structs.replace(source, sheet=sheet.name), columns, runs=runs)
 
 
-def _add_signs(rows: list[list[Any]], sheet: CalamineSheet, raw: bytes) -> None:
+def _add_signs(rows: list[list[Any]], signs: Iterable[tuple[int, int, str]]) -> None:
     """Give numbers the signs that their formats show. A column is in percent, or it is not."""
-    (top, left), percents = sheet.start or (0, 0), Counter[int]()
-    for row, column, sign in signed_cells(raw, sheet.name):
-        row, column = row - top, column - left
-        if 0 <= row < len(rows) and 0 <= column < sheet.width and _is_number(rows[row][column]):
+    percents, local = Counter[int](), defaultdict[int, list[int]](list)
+    for row, column, sign in signs:
+        if 0 <= row < len(rows) and 0 <= column < len(rows[row]) and _is_number(rows[row][column]):
             if sign == "%":
                 percents[column] += 1
+            elif sign == LOCAL_MONEY:
+                local[column].append(row)
             else:
                 rows[row][column] = Signed(rows[row][column], sign)
     for column, count in percents.items():
         numbered = [cells for cells in rows if _is_number(cells[column])]
         for cells in numbered if 2 * count > len(numbered) else ():
             cells[column] = Signed(round(100 * cells[column], 10), "%")
+    for column, chosen in local.items():
+        # Beside another currency, the built-in format is the dollar that it is defined with.
+        others = {str(cells[column]) for cells in rows if not _is_number(cells[column])}
+        if any(currency_in(text) for text in others if re.search(r"\d", text)):
+            for row in filter(lambda row: _is_number(rows[row][column]), chosen):
+                rows[row][column] = Signed(rows[row][column], "$")
 
 
 def _is_number(cell: object) -> bool:

@@ -66,3 +66,11 @@ def test_a_column_partly_in_percent_has_one_scale(homes, read, formatted):
     for formats, scale in ((["0%", "0%", "General"], 100), (["0%", "General", "General"], 1)):
         shares = read(formatted("share", formats, frame)).features.share
         assert shares.tolist() == pytest.approx((scale * frame.share).tolist())
+
+
+def test_the_built_in_dollar_is_not_pooled_with_euros(read, formatted):
+    dollars = openpyxl.styles.numbers.BUILTIN_FORMATS[7]
+    table = read(formatted("price", ["[$€-2] #,##0"] * 5 + [dollars]))
+    assert table.currency == "EUR"
+    assert [(d.reason, d.count) for d in table.dropped] == [("other_currency", 10)]
+    assert read(formatted("price", [dollars])).currency is None

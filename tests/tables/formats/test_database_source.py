@@ -150,3 +150,25 @@ def test_the_postgres_password_is_in_no_output(postgres, tmp_path, monkeypatch, 
     study = Path("postgres.toml").read_text()
     assert "password_env" in study
     assert secret not in "".join([*capsys.readouterr(), str(caught.value), study])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_database_that_knows_no_encoding(postgres, encoding):
+    import psycopg
+
+    url, name = postgres
+    rows = "SELECT 1000 + n AS price, n % 7 AS rooms, town FROM towns, generate_series(1, 20) n"
+    own = f"{url.rpartition('/')[0]}/{name}"
+    with psycopg.connect(url, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name} ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0")
+        try:
+            with psycopg.connect(own) as connection:
+                towns = "CREATE TABLE towns AS SELECT unnest(ARRAY['Süd', 'Nord']) AS town"
+                connection.execute(towns.encode(encoding))
+            told = {} if encoding == "utf-8" else {"encoding": encoding}
+            assert set(query(own, rows, **told).features.town) == {"Süd", "Nord"}
+            if told:
+                with pytest.raises(InputError, match="--encoding"):
+                    query(own, rows)
+        finally:
+            server.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -2,11 +2,14 @@ import csv
 import gzip
 import io
 import json
+import subprocess
+import sys
 import zipfile
 from decimal import Decimal
 
 import openpyxl
 import pandas as pd
+import pyarrow.json
 import pytest
 
 from reportgen.errors import InputError
@@ -58,6 +61,12 @@ def open_document(frame):
     return zipped(**members)
 
 
+def stata(frame, version):
+    content = io.BytesIO()
+    frame.astype({"district": "category"}).to_stata(content, write_index=False, version=version)
+    return content.getvalue()
+
+
 def text(frame, **options):
     return frame.to_csv(index=False, lineterminator="\n", **options)
 
@@ -80,6 +89,8 @@ def assert_same(table, homes):
         lambda h: zipped(**{"sales.xlsx": workbook(Sales=rows_of(h))}),
         lambda h: workbook(Cover=[["Sales", "2024"]], Sales=[["Title"], [], *rows_of(h)]),
         open_document,
+        lambda h: stata(h, 114),
+        lambda h: stata(h, 118),
         lambda h: h.astype({"area": "float32", "district": "category"}).to_parquet(),
         lambda h: h.to_json(orient="records", lines=True),
         lambda h: h.to_json(orient="records", indent=1),
@@ -219,14 +230,15 @@ def test_a_frame_of_any_types_is_read_and_left_alone(homes):
         (b"PK\x03\x04 cut short", "cannot be unpacked"),
         (b"PAR1 cut short", "Parquet"),
         (b"\xd0\xcf\x11\xe0 cut short", "workbook"),
-        (zipped(a="x", b="y"), '"a", "b"'),
+        (zipped(**{"notes.pdf": "x"}), "holds no table"),
+        (b"<stata_dta><header>", "Stata"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
         ("<!DOCTYPE html><table>", "web page"),
         ('{"price": 1}\n{"price": ', "JSON"),
         ("price," + ",".join(f"c{n}" for n in range(5000)) + "\n1" + ",2" * 5000, "5,000 columns"),
         ("about,price\nx,1\n" + "x" * 1_000_001 + ",2", "1,000,000 bytes"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_broken_files_get_a_message(read, content, message):
     with pytest.raises(InputError, match=message):
@@ -238,3 +250,92 @@ def test_the_size_limit_holds_after_unpacking(read, monkeypatch, pack):
     monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
     with pytest.raises(InputError, match="the limit"):
         read(pack(b"1,2\n" * 5000))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda h: text(h, header=False),
+        lambda h: text(h, header=False, sep=";", decimal=","),
+        lambda h: "Sales of 2024\n\n" + text(h, header=False, sep="\t"),
+        lambda h: workbook(Sales=[["Sales"], *rows_of(h)[1:]]),
+    ],
+)
+def test_without_a_header_the_columns_are_numbered(homes, read, write):
+    table = read(write(homes), target="column 4", clients="80,3,North\n90,2,North\n")
+    assert table.prices.tolist() == homes.price.tolist()
+    assert table.features["Column 1"].tolist() == homes.area.tolist()
+    assert table.clients.features["Column 1"].tolist() == [80, 90]
+    for target in (None, "price"):
+        with pytest.raises(InputError, match=r'no header row.*--target "Column 4"'):
+            read(write(homes), target=target)
+
+
+@pytest.mark.parametrize(
+    "ending", ['"75","3","North","25', '75,3,"No', '75,3,North,"', '7,3,"a ""b""']
+)
+def test_a_text_that_ends_inside_a_quotation_is_refused(homes, read, ending):
+    with pytest.raises(InputError, match="ends inside a quotation"):
+        read(text(homes) + ending)
+
+
+@pytest.mark.parametrize("last", ['"a,"', '"a\n"', '""', '"say ""a"""', '17" wheels', '""""'])
+def test_a_text_may_end_with_a_quotation_mark(homes, read, last):
+    written = text(homes.assign(about="x")).removesuffix("x\n") + last
+    assert read(written).prices.tolist() == homes.price.tolist()
+
+
+def test_periods_in_parquet_keep_their_dates(homes, save):
+    months = pd.period_range("2020-02", periods=60, freq="M")
+    path = save(homes.assign(sold=months).to_parquet(), "sales.parquet")
+    # Only a process that has not written periods is without pandas's types.
+    command = [sys.executable, "-m", "reportgen", "inspect", path, "--json"]
+    data = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["data"]
+    assert (data["first_date"], data["last_date"]) == ("2020-02-01", "2025-01-01")
+
+
+@pytest.mark.parametrize("write", [pd.DataFrame.to_parquet, text, lambda h: workbook(S=rows_of(h))])
+def test_durations_have_a_unit(homes, read, write):
+    days = [1.5 + row for row in range(60)]
+    table = read(write(homes.assign(wait=pd.to_timedelta(days, "D"))))
+    assert (table.features.wait.tolist(), table.units) == (days, {"wait": "days"})
+
+
+def test_formulas_without_values_are_named(homes, read):
+    rows = rows_of(homes)
+    assert_same(read(workbook(Sales=[*rows, ["Total", None, None, "=SUM(D2:D61)"]])), homes)
+    for row in rows[1:]:
+        row[3] = "=A2*3000"
+    with pytest.raises(InputError, match='formulas under "price" whose values are not stored'):
+        read(workbook(Sales=rows))
+
+
+@pytest.mark.parametrize("far", [["BZ1048576"], ["XFD3", "A1048576", "XFD1048576"]])
+def test_stray_cells_far_from_the_table_are_ignored(homes, read, far):
+    book, content = openpyxl.load_workbook(io.BytesIO(workbook(S=rows_of(homes)))), io.BytesIO()
+    for cell in far:
+        book.active[cell] = "x"
+    book.save(content)
+    table = read(content.getvalue())
+    assert_same(table, homes)
+    assert (table.rows_read, list(table.excluded)) == (60, [])
+    for row in range(30):
+        book.active[f"BZ{1_000_000 + row}"] = "x"
+    book.save(content := io.BytesIO())
+    with pytest.raises(InputError, match="nearly all empty"):
+        read(content.getvalue())
+
+
+def test_json_keys_are_counted_before_they_take_memory(read, monkeypatch):
+    parsed, parse = [], pyarrow.json.read_json
+    monkeypatch.setattr(pyarrow.json, "read_json", lambda x: parsed.append(parse(x)) or parsed[-1])
+    with pytest.raises(InputError, match="5,000 columns"):
+        read("\n".join(f'{{"price": 1, "k{n}": 1}}' for n in range(20_000)))
+    assert sum(table.num_rows * table.num_columns for table in parsed) < 6e6
+
+
+def test_json_keys_and_types_may_change_far_down(homes, read):
+    early = [{"area": 40 + n % 90, "price": 1000 + n, "at": None} for n in range(1500)]
+    late = [{"area": 75.5, "price": 900, "at": {"floor": floor}} for floor in (1, 2)]
+    table = read("\n".join(map(json.dumps, early + late)), features=["area", "at.floor"])
+    assert table.features.iloc[-1].tolist() == [75.5, 2]
