@@ -14,6 +14,8 @@ FEWEST_CELLS, MOST_CELLS, MOST_ACROSS = 6, 500, 48
 # Squares grow until those that may be shown hold this share of the items, and so many each.
 COVERED, USUAL_ITEMS = 0.9, 12
 CELL_KM = [size * 10.0**power for power in range(-1, 4) for size in (1, 1.5, 2, 2.5, 3, 4, 5, 7.5)]
+# So many items at one spot are a building's flats or a postcode's homes, not one home's resales.
+CROWD = 20
 MOST_PLACES = 30
 
 
@@ -25,12 +27,13 @@ def map_of(
     known = np.flatnonzero(~np.isnan(points[0]))
     if len(known) < FEWEST_CELLS * ITEMS_IN_CELL:
         return None
-    points, items = points[:, known], table.items[rows[known]]
+    points = points[:, known]
+    first, items = _distinct(points, table.items[rows[known]])
     # A round origin gives no item's position away.
     origin = np.round(points.mean(axis=1), 1)
     km = (points - origin[:, None]) * KM_PER_DEGREE
     km[1] *= np.cos(np.radians(origin[0]))
-    cell_km = _cell_size(km[:, np.unique(items, return_index=True)[1]])
+    cell_km = _cell_size(km[:, first])
     if cell_km is None:
         return None
     grid = np.floor(km / cell_km).astype(np.intp)
@@ -40,15 +43,16 @@ def map_of(
     error = medians(errors[known][tested], codes[tested], count)
     judged = np.bincount(clusters(codes[tested], items[tested])[1], minlength=count)
     shown = np.flatnonzero(found.items >= ITEMS_IN_CELL)[:MOST_CELLS]
+    south, west = corner.tolist()
     cells = tuple(
         Cell(
-            x=int(corner[1] + code % across),
-            y=int(corner[0] + code // across),
+            x=west + code % across,
+            y=south + code // across,
             rows=round(found.rows[code] * len(table.prices) / len(rows)),
             level=round(float(np.exp(found.level[code])), 3),
             error=round(float(error[code]), 4) if judged[code] >= ITEMS_IN_CELL else None,
         )
-        for code in shown
+        for code in shown.tolist()
     )
     missed = [cell.error for cell in cells if cell.error is not None]
     geography = Geography(
@@ -65,6 +69,22 @@ def map_of(
     if areas is None:
         return geography
     return replace(geography, places=_places(table, areas, rows[known], grid, cells))
+
+
+def _distinct(points: Floats, items: Index) -> tuple[Index, Index]:
+    """A row of each item, and each row's item. A few at one spot may be one item, resold."""
+    one = np.zeros(items.max() + 1, dtype=np.intp)
+    one[items] = np.arange(len(items))
+    present = np.flatnonzero(np.bincount(one[items]))
+    _, spots, crowds = np.unique(
+        1000 * np.pi * points[0, present] + points[1, present],
+        return_inverse=True,
+        return_counts=True,
+    )
+    leader = np.zeros(len(crowds), dtype=np.intp)
+    leader[spots] = present
+    one[items[present]] = np.where(crowds[spots] < CROWD, leader[spots], present)
+    return np.flatnonzero(np.bincount(one[items])), one[items]
 
 
 def _numbered(grid: Index) -> tuple[Index, Index, int]:

@@ -42,7 +42,7 @@ def describe_market(results: Results, evidence: Evidence) -> Results:
             return results
         mapped = some_items(table.items, MAPPED_ROWS)
         adjusted = np.log(evidence.restated[mapped]) - model.part(mapped)
-        adjusted -= np.clip(adjusted, *np.quantile(adjusted, [0.01, 0.99])).mean()
+        adjusted -= _centre(adjusted)
         if areas:
             doubt, size = _doubt(model, areas, rows), _size(table, choice)
             results = replace(results, areas=_rank(evidence, areas, mapped, adjusted, doubt, size))
@@ -61,6 +61,12 @@ def _features(results: Results, table: Table) -> list[str]:
     names = [name for name in names[:MOST_FEATURES] if name not in codes]
     size = next((name for name in names[:4] if is_size(table, name)), None)
     return sorted(names, key=lambda name: name != size)
+
+
+def _centre(adjusted: Floats) -> float:
+    """The whole market's level: the mean, without mistyped prices."""
+    low, high = np.quantile(adjusted, [0.1, 0.9], method="nearest")
+    return float(adjusted[(adjusted >= 2 * low - high) & (adjusted <= 2 * high - low)].mean())
 
 
 def _doubt(model: hedonic.Hedonic, areas: Labels, rows: Index) -> Floats:

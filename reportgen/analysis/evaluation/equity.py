@@ -8,7 +8,15 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from reportgen.analysis.describe.strata import FEWEST_ITEMS, Labels, Levels, levels, medians
+from reportgen.analysis.describe.strata import (
+    FEWEST_ITEMS,
+    Labels,
+    Levels,
+    levels,
+    medians,
+    middle,
+    some_items,
+)
 from reportgen.pricing.rows import Floats, Index
 from reportgen.results.ratios import AreaRatios, DecileRatios, Equity, Ratios, Tilt
 from reportgen.tables.table import Table
@@ -22,7 +30,7 @@ SLIGHT_TILT, SERIOUS_TILT = log(1.05), log(1.10)
 # A median is about this much noisier than a mean.
 MEDIAN_NOISE = 1.25
 TENTHS = 10
-MOST_AREAS = 200
+MOST_AREAS, RERANKED_ROWS = 200, 15_000
 
 Studied = TypeVar("Studied", bound=Ratios)
 
@@ -31,10 +39,13 @@ def with_equity(
     study: Studied, table: Table, areas: Labels | None, rows: Index, estimates: Floats
 ) -> Studied:
     """The study with its figures by value and by area, from the estimates for these rows."""
+    rows, estimates = rows[estimates > 0], estimates[estimates > 0]
+    if not len(rows):
+        return study
     actual, items = table.prices[rows], table.items[rows]
     logs = np.log(estimates / actual)
     whole = levels(logs, np.zeros(len(rows), dtype=np.intp), 1, items)
-    level = float(np.median(estimates / actual))
+    level = float(middle(estimates / actual))
     study = replace(study, level=level, level_noise=MEDIAN_NOISE * float(whole.noise[0]))
     if whole.items[0] >= TENTHS * FEWEST_ITEMS:
         study = _by_decile(study, actual, estimates, logs, items)
@@ -92,11 +103,11 @@ def stand_apart(found: Levels) -> tuple[float, NDArray[np.bool_]]:
     The middle group is the yardstick because a few odd groups would drag an overall median along.
     """
     order = np.argsort(found.median, kind="stable")
-    middle = order[np.searchsorted(np.cumsum(found.rows[order]), found.rows.sum() / 2)]
-    margin = found.widened(found.noise[middle] ** 2).margin(FALSE_ALARMS / len(order))
-    sure = np.abs(found.level - found.level[middle]) > margin
-    large = np.abs(np.expm1(found.median - found.median[middle])) > OUT_OF_LINE
-    return float(np.exp(found.median[middle])), sure & large
+    usual = order[np.searchsorted(np.cumsum(found.rows[order]), found.rows.sum() / 2)]
+    margin = found.widened(found.noise[usual] ** 2).margin(FALSE_ALARMS / len(order))
+    sure = np.abs(found.level - found.level[usual]) > margin
+    large = np.abs(np.expm1(found.median - found.median[usual])) > OUT_OF_LINE
+    return float(np.exp(found.median[usual])), sure & large
 
 
 def _by_decile(
@@ -111,11 +122,17 @@ def _by_decile(
     if not np.bincount(codes, minlength=TENTHS).all():
         return study
     found = levels(logs, codes, TENTHS, items)
-    others = [levels(logs, _tenths(values), TENTHS, items) for values in (actual, estimates)]
+    some = some_items(items, RERANKED_ROWS)
+    others = [
+        levels(logs[some], _tenths(values[some]), TENTHS, items[some])
+        for values in (actual, estimates)
+    ]
     usual, flags = stand_apart(found)
     side = np.sign(found.median - log(usual))
     for other in others:
-        flags &= side * (other.level - np.nanmedian(other.level)) > other.margin()
+        flags &= side * (other.level - np.nanmedian(other.level)) > other.margin(
+            FALSE_ALARMS / TENTHS
+        )
     figures, prices = _figures(actual, estimates, codes, TENTHS), medians(actual, codes, TENTHS)
     by_decile = tuple(
         DecileRatios(decile=i + 1, median_price=float(prices[i]), flagged=flagged, **figures[i])

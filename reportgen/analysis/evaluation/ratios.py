@@ -1,5 +1,7 @@
 """The assessors' ratio study, of our prices and of the user's own estimates."""
 
+from typing import Any
+
 import numpy as np
 from msgspec.structs import asdict, replace
 
@@ -89,7 +91,9 @@ def study_test_rows(actual: Floats, predicted: Floats, groups: Index, *, homes: 
 
 def _with_spans(actual: Floats, predicted: Floats, groups: Index, homes: bool) -> Ratios:
     study = ratio_study(actual, predicted, homes=homes)
-    spans = Bootstrap(groups).spans(lambda rows: _figures(actual[rows], predicted[rows]))
+    # Single precision halves the time, and is far finer than any interval.
+    pair: Any = np.array([actual, predicted], dtype=np.float32)
+    spans = Bootstrap(groups).spans(lambda rows: _figures(*pair.take(rows, axis=1)).astype(float))
     if study.outside and study.cod < HOME_RANGES["cod"][0]:
         # That limit catches valuations copied from the prices, which held-out ones cannot be.
         study = replace(study, outside=tuple(name for name in study.outside if name != "cod"))

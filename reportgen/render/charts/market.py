@@ -29,13 +29,12 @@ def index(r: Results, *, y_title: str, level: str, median: str | None, sales: st
     heights = ticks(min(values), max(values))
     reach, last = heights[-1] - heights[0], len(periods) - 1
     floor, most = heights[0] - 0.32 * reach, max(p.sales for p in periods)
-    count = f"{sales} (to {notation.fixed(most)})"
-    margins = Margins(24, max(map(text_width, (level, median or "", count))) + 8, 18, 16)
+    margins = Margins(24, max(map(text_width, (level, median or "", sales))) + 8, 18, 16)
     plot = Plot((WIDE, 150), (-0.5, last + 0.5), (floor, heights[-1]), colours, margins)
     plot.y_axis(heights, notation.significant, y_title)
     tops = [floor + 0.24 * reach * p.sales / most for p in periods]
     plot.boxes([((i - 0.4, i + 0.4), (floor, top)) for i, top in enumerate(tops)], colours.grey)
-    plot.label(count, (last + 0.5, floor), (4, 6))
+    plot.label(sales, (last + 0.5, floor), (4, 6))
     lows = [max(p.low, heights[0]) for p in periods]
     plot.band(range(last + 1), lows, [p.high for p in periods], colours.accent)
     end = (last + 0.5, periods[-1].level)
