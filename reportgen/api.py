@@ -1,4 +1,4 @@
-"""The two calls of the Python API."""
+"""The Python API."""
 
 import dataclasses
 from collections.abc import Collection, Mapping, Sequence
@@ -25,6 +25,12 @@ from reportgen.study.loading import revised
 if TYPE_CHECKING:
     import pandas as pd
 
+    from reportgen.pricing.pricer import Pricer
+    from reportgen.pricing.saved import MarketPricers
+
+# The clients of `analyze` that get reasons and comparables. `Pricer.explain` has no such limit.
+EXPLAINED = 1000
+
 
 @few_collections()
 def analyze(
@@ -42,6 +48,44 @@ def analyze(
     `models` enters scikit-learn regressors in the comparison, by name. `settings` are keys of the
     study's `[data]` table, or its other tables as dicts: `analysis={"seed": 3}`.
     """
+    return _studied(source, target, clients, features, models, jobs, settings, keep=False)[0]
+
+
+@few_collections()
+def fit(
+    source: "pd.DataFrame | str | Path | Study",
+    *,
+    target: str | None = None,
+    clients: "pd.DataFrame | str | Path | None" = None,
+    features: Sequence[str] | None = None,
+    models: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    **settings: Any,
+) -> "Pricer":
+    """Choose, test and fit the pricer that a report would use. It takes what `analyze` takes."""
+    pricer = _studied(source, target, clients, features, models, jobs, settings, keep=True)[1]
+    assert pricer is not None
+    return pricer
+
+
+def load_pricer(path: str | Path) -> "Pricer | MarketPricers":
+    """Read a model file. That of a split study sends each row to its own market."""
+    from reportgen.pricing.saved import load
+
+    return load(Path(path).expanduser())
+
+
+def _studied(
+    source: "pd.DataFrame | str | Path | Study",
+    target: str | None,
+    clients: "pd.DataFrame | str | Path | None",
+    features: Sequence[str] | None,
+    models: Mapping[str, Any] | None,
+    jobs: int | None,
+    settings: Mapping[str, Any],
+    *,
+    keep: bool,
+) -> "tuple[Results, Pricer | None]":
     import pandas as pd
 
     from reportgen.pricing.models.registry import RESERVED
@@ -73,7 +117,10 @@ def analyze(
         presentation,
         jobs=jobs or cores(),
         progress=lambda stage: None,
+        guide=single.guide_of(table, study),
         models=models,
+        detailed=EXPLAINED,
+        keep=keep,
     )
 
 

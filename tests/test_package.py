@@ -23,6 +23,7 @@ MAY_IMPORT = {
     "runs": {"analysis", "editions", "ledger", "pricing", "render", "results", "study", "tables"},
     "delivery": {"editions", "ledger", "render", "results", "study"},
     "schedule": {"delivery", "editions", "ledger", "results", "runs", "study"},
+    "regressor": {"api"},
     "api": {"editions", "pricing", "render", "results", "runs", "study", "tables"},
 }
 # Libraries that would blur a stage's job.

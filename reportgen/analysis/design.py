@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.analysis.effort import Effort, plan
-from reportgen.analysis.evaluation import growth, stress
+from reportgen.analysis.evaluation import backtest, growth, stress
 from reportgen.errors import InputError
 from reportgen.pricing import splits
+from reportgen.pricing.coding import rows_of
 from reportgen.pricing.ranges import conformal_rank
-from reportgen.pricing.rows import Index, Rows, rows_of
+from reportgen.pricing.rows import Index, Rows
 from reportgen.pricing.splits import Split
 from reportgen.study.report import Analysis
 from reportgen.tables.table import Table
@@ -31,19 +32,32 @@ class Design:
     folds: list[Split]
     repeats: list[Split]
     halves: list[Split]
+    # The back-test's cuts or, where there can be none, at most one split by date.
     later: list[Split]
+    backtested: bool
     areas: list[Split]
     area_column: str | None
+
+    @property
+    def whole(self) -> Rows:
+        """Every row, the chosen ones first: those are the ones that a pricer keeps."""
+        if len(self.rows) == len(self.everything):
+            return self.rows
+        others = np.setdiff1d(np.arange(len(self.everything)), self.chosen, assume_unique=True)
+        return self.everything.take(np.append(self.chosen, others))
 
 
 def design_for(table: Table, settings: Analysis) -> Design:
     """Draw every split."""
     everything, seed = rows_of(table), settings.cv_seed
-    effort = plan(*everything.x.shape)
+    effort = plan(len(everything), max(1, everything.layout.day))
     chosen = splits.sample(everything.groups, most=effort.model_rows, seed=settings.seed)
     rows = everything if len(chosen) == len(everything) else everything.take(chosen)
     split = _holdout(rows.groups, settings)
-    folds = splits.folds(rows.groups[split.train], seed=seed, count=effort.folds)
+    folds = splits.folds(
+        rows.groups[split.train], seed=seed, count=effort.folds, parts=effort.folds
+    )
+    cuts = backtest.cuts(rows)
     lottery = len(np.unique(rows.groups[split.test])) < LOTTERY_ROWS
     area_column, areas = stress.area_split(rows, table)
     return Design(
@@ -57,7 +71,8 @@ def design_for(table: Table, settings: Analysis) -> Design:
         if lottery
         else [],
         halves=growth.halves(rows, split, seed=seed),
-        later=[] if table.dates is None else stress.later_split(rows, table.dates[chosen]),
+        later=cuts or stress.later_split(rows),
+        backtested=bool(cuts),
         areas=areas,
         area_column=area_column,
     )

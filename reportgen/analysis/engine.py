@@ -1,184 +1,210 @@
-"""From a table to its results."""
+"""From a table to its results, and to the pricer that they describe."""
 
 import platform
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
+from reportgen.analysis.card import card_of
 from reportgen.analysis.checks.registry import judge
-from reportgen.analysis.clients import describe_clients, quotes_of
+from reportgen.analysis.clients import price_clients, summarise
 from reportgen.analysis.describe import statistics
 from reportgen.analysis.describe.market import describe_market
+from reportgen.analysis.describe.price_index import describe_index, describe_valuation
 from reportgen.analysis.describe.relationships import relate
 from reportgen.analysis.design import REPEATS, Design, design_for
-from reportgen.analysis.evaluation import stress
-from reportgen.analysis.evaluation.coverage import measure_coverage, measure_under_pricing
-from reportgen.analysis.evaluation.growth import measure_growth
-from reportgen.analysis.evaluation.holdout import (
-    compare_models,
-    describe_misses,
-    find_suspects,
-    pooled_headline,
+from reportgen.analysis.evaluation.assessment import assess
+from reportgen.analysis.evaluation.coverage import (
+    measure_coverage,
+    measure_grades,
+    measure_under_pricing,
 )
+from reportgen.analysis.evaluation.growth import measure_growth
+from reportgen.analysis.evaluation.holdout import compare_models, describe_misses, find_suspects
 from reportgen.analysis.evaluation.importance import permutation_importance
 from reportgen.analysis.evaluation.ratios import study_ratios
 from reportgen.analysis.evaluation.single_features import single_features
 from reportgen.analysis.evaluation.steadiness import measure_steadiness, probes
 from reportgen.analysis.evidence import Evidence, Priced
 from reportgen.analysis.fitting import fit_all
-from reportgen.pricing import splits
-from reportgen.pricing.comparables import shown_features
-from reportgen.pricing.ranges import Ranges
-from reportgen.pricing.rows import matrix_of, unseen
-from reportgen.pricing.unknowns import price_clients
+from reportgen.pricing.market import Market
+from reportgen.pricing.periods import day_of, months_per_period, spelled
+from reportgen.pricing.pricer import Pricer
+from reportgen.pricing.quoting import Experience
+from reportgen.pricing.rows import Layout
+from reportgen.pricing.sales import Sales
+from reportgen.pricing.selection import Selection
+from reportgen.pricing.splits import Split
 from reportgen.pricing.workers import workers
 from reportgen.results.clients import Client
-from reportgen.results.models import Recipe
+from reportgen.results.models import Importance, Recipe
 from reportgen.results.report import Background, Method, Presentation, Results
 from reportgen.study import Study
 from reportgen.study.report import Analysis, Context
+from reportgen.tables.guide import Guide
 from reportgen.tables.table import Table
 from reportgen.version import VERSION
 
 LIBRARIES = ("scikit-learn", "lightgbm", "pandas", "numpy")
+SHOWN_FEATURES = 5
 
 
-def analyse(
-    table: Table,
-    study: Study,
-    *,
-    title: str,
-    presentation: Presentation,
-    now: datetime,
-    jobs: int,
-    custom: Mapping[str, Any],
-    progress: Callable[[str], None],
-) -> Results:
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What is wanted of an analysis, beside what the study says."""
+
+    title: str
+    presentation: Presentation
+    now: datetime
+    jobs: int
+    progress: Callable[[str], None]
+    custom: Mapping[str, Any]
+    guide: Guide | None
+    # The first so many clients get their reasons and comparables.
+    detailed: int
+    # Fit the pricer to every row, even if there are no clients.
+    keep: bool
+    market: str | None = None
+
+
+def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pricer | None]:
     """Answer every question that the report asks."""
-    settings, asked = study.analysis, table.clients
+    settings, asked, guide = study.analysis, table.clients, request.guide
+    as_of = None if settings.as_of is None else day_of(settings.as_of)
     design = design_for(table, settings)
-    rows, everything = design.rows, design.everything
-    test = rows.take(design.split.test)
-    split = splits.Split(*(design.chosen[part] for part in design.split))
-    client_x = matrix_of(asked.features, rows.layout) if asked else rows.x[:0]
-    with workers(jobs) as pool:
+    layout, test = design.rows.layout, design.rows.take(design.split.test)
+    split = Split(*(design.chosen[part] for part in design.split))
+    with workers(request.jobs) as pool:
         described = pool.submit(statistics.describe_data, table)
         relationships = relate(table, pool)
+        final = request.keep or bool(asked)
         fits = fit_all(
-            design, settings, custom=custom, final=bool(asked), pool=pool, progress=progress
+            design,
+            settings,
+            custom=request.custom,
+            final=final,
+            pool=pool,
+            progress=request.progress,
         )
-        progress("Explaining the prices")
+        request.progress("Explaining the prices")
         selection, predicted = fits.selection, fits.exam.prices
-        usual = Priced(selection.held_out, selection.prices)
+        assessed = pool.submit(assess, table, design, fits, settings)
         single = pool.submit(single_features, table, split)
-        ranges = Ranges(rows.take(usual.index), usual.prices, level=settings.interval)
         candidates = [relationship.feature for relationship in relationships]
         importance, importance_rows = permutation_importance(
             test, fits.exam.pricer.price, candidates, pool
         )
-        data, single_feature = described.result(), single.result()
-        coverage = measure_coverage(ranges, test, predicted)
-        under_pricing = measure_under_pricing(ranges, test, predicted, settings.underpricing_cost)
-        tree, tuned, trial_trees = fits.trees.finish()
+        tree, tuned, trials = fits.trees.finish()
+        refitted = [
+            p.following(guide) for p in [r.pricer for r in fits.repeats] or selection.pricers
+        ]
         sample = test.take(probes(len(test)))
-        watched, own = np.vstack([sample.x, client_x]), slice(len(sample), None)
-        refitted = [repeat.pricer for repeat in fits.repeats] or selection.pricers
-        refits = np.array(list(pool.map(lambda pricer: pricer.price(watched), refitted)))
-        trials = np.array([trial.predict(watched) for trial in trial_trees])
+        refits = np.array(list(pool.map(lambda pricer: pricer.price(sample.x), refitted)))
+        found, data, shown = assessed.result(), described.result(), _shown(importance, layout)
+        latest = data.last_date or (spelled(guide.end) if guide else None)
+        pricer, clients = None, tuple[Client, ...]()
+        if fits.final:
+            sales = Sales.of(table, design.everything, found.held_out.index, found.held_out.prices)
+            experience = Experience(
+                schema=table.schema, ranges=found.ranges, sales=sales, shown=shown, latest=latest
+            )
+            pricer = replace(fits.final.following(guide), experience=experience)
+        if pricer and asked:
+            request.progress("Pricing the clients")
+            clients = price_clients(
+                pricer,
+                asked,
+                as_of=as_of,
+                detailed=request.detailed,
+                trees=[tuned, *trials],
+                refitted=refitted,
+                pool=pool,
+            )
+        single_feature = single.result()
 
-    clients: tuple[Client, ...] = ()
-    summary = forward = new_areas = None
-    if asked and fits.final:
-        unknown = asked.missing | unseen(client_x, rows.layout)
-        guesses = price_clients(
-            client_x, unknown, everything, fits.final.price, level=settings.interval
-        )
-        quotes = quotes_of(
-            client_x,
-            guesses,
-            ranges,
-            settings,
-            tree=tuned.predict(client_x),
-            trials=trials[:, own],
-            refits=refits[:, own] * guesses.shift,
-        )
-        clients, summary = describe_clients(table, everything, asked, client_x, quotes, importance)
-    if fits.later and table.dates is not None:
-        later = Priced(fits.later[0].split.test, fits.later[0].prices)
-        since = statistics.iso_date(table, table.dates[design.chosen[later.index]].min())
-        forward = stress.stress_test(
-            rows, later, usual, stress.FORWARD_RATIO, column=table.date_column, since=since
-        )
-    if fits.areas:
-        apart = Priced(fits.areas[0].split.test, fits.areas[0].prices)
-        new_areas = stress.stress_test(
-            rows, apart, usual, stress.AREA_RATIO, column=design.area_column, since=None
-        )
-    held_out = Priced(
-        design.chosen[np.append(usual.index, design.split.test)], np.append(usual.prices, predicted)
-    )
-    segments = stress.weak_segments(rows, table, usual)
-    headline = pooled_headline(
-        rows, fits.repeats or [fits.exam], "cross_validation" if fits.repeats else "test"
-    )
-    models = compare_models(test, fits.exam, selection)
-    misses = describe_misses(test.y, predicted)
-    steadiness = measure_steadiness(sample.y, trials, refits, clients)
+    days, basis = design.everything.days, fits.basis
+    market = basis.market if basis else None
+    if guide:
+        market = (market or Market.flat(guide.end)).following(guide.days, guide.levels)
     evidence = Evidence(
         table=table,
         study=study,
-        today=now.date(),
+        today=request.now.date(),
         test=Priced(split.test, predicted),
-        held_out=held_out,
-        restated=table.prices,
-        segments_judged=segments is not None,
+        held_out=found.held_out,
+        restated=table.prices / np.exp(market.level(days)) if market else table.prices,
+        segments_judged=found.segments is not None,
     )
     ratios, estimates = study_ratios(evidence)
+    by_trial = np.array([trial.predict(sample.plain().x) for trial in trials])
     results = Results(
-        title=title,
-        created=now.isoformat(timespec="seconds"),
-        presentation=presentation,
+        title=request.title,
+        created=request.now.isoformat(timespec="seconds"),
+        presentation=request.presentation,
+        market=request.market,
         verdict="avoid",
-        headline=headline,
+        headline=found.headline,
+        shuffled=found.shuffled,
+        backtest=found.backtest,
         findings=(),
         checks=(),
         data=data,
         target=statistics.describe_target(table),
         context=_background(study.context),
+        as_of=latest if as_of is None or market is None else spelled(as_of),
+        valuation=describe_valuation(market, as_of, days) if market else None,
+        index=describe_index(basis, days, table.prices) if basis else None,
+        no_index=None if table.dates is None else months_per_period(days)[1],
         relationships=relationships,
         single_feature=single_feature,
-        models=models,
+        models=compare_models(test, fits.exam, selection),
         recommended=selection.recommended,
-        recipe=Recipe(
-            log_price=selection.plan.log_price,
-            depth=selection.plan.depth,
-            neighbours=selection.plan.settings.get("neighbours"),
-            rounds=selection.plan.settings.get("boosting"),
-            blend=selection.blend,
-        ),
-        misses=misses,
-        suspects=find_suspects(table.prices[held_out.index], held_out.prices),
-        interval=coverage,
-        under_pricing=under_pricing,
+        recipe=_recipe(selection),
+        misses=describe_misses(test.y, predicted),
+        suspects=find_suspects(table, found.held_out),
+        interval=measure_coverage(found.ranges, found.tested),
+        grades=measure_grades(found.tested),
+        under_pricing=measure_under_pricing(found.tested, settings.underpricing_cost),
         importance=importance,
         ratios=ratios,
         estimates=estimates,
-        forward=forward,
-        new_areas=new_areas,
-        weak_segments=segments or (),
+        forward=found.forward,
+        new_areas=found.new_areas,
+        weak_segments=found.segments or (),
         growth=measure_growth(test, predicted, [half.prices for half in fits.halves]),
         tree=tree,
-        shown_features=shown_features(importance),
+        shown_features=shown,
         client_count=len(clients),
-        client_summary=summary,
+        client_summary=summarise(clients, asked) if asked else None,
         clients=clients,
-        steadiness=steadiness,
+        steadiness=measure_steadiness(sample.y, by_trial, refits, clients),
         method=_method(settings, design, importance_rows),
     )
-    return judge(describe_market(results, evidence), evidence)
+    results = judge(describe_market(results, evidence), evidence)
+    return results, replace(pricer, card=card_of(results)) if pricer else None
+
+
+def _shown(importance: Sequence[Importance], layout: Layout) -> tuple[str, ...]:
+    """The leading features, but those that a comparable gives as its date and its distance."""
+    apart = {*layout.timing, *(layout.coordinates or ())}
+    plain = {name for column, name in enumerate(layout.names) if column not in apart}
+    return tuple(n for item in importance for n in item.features if n in plain)[:SHOWN_FEATURES]
+
+
+def _recipe(selection: Selection) -> Recipe:
+    plan = selection.plan
+    return Recipe(
+        log_price=plan.log_price,
+        depth=plan.depth,
+        neighbours=plan.settings.get("neighbours"),
+        rounds=plan.settings.get("boosting"),
+        blend=selection.blend,
+    )
 
 
 def _background(context: Context) -> Background:
@@ -202,7 +228,7 @@ def _method(settings: Analysis, design: Design, importance_rows: int) -> Method:
         model_rows=training_rows + test_rows,
         training_rows=training_rows,
         test_rows=test_rows,
-        folds=splits.FOLDS,
+        folds=effort.folds,
         folds_run=effort.folds,
         repeats=REPEATS if design.repeats else 0,
         tree_rows=min(effort.tree_rows, training_rows + test_rows),

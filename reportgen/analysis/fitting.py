@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from reportgen.analysis.design import Design
 from reportgen.analysis.tree.tree_study import TreeStudy
 from reportgen.errors import ReportgenError
+from reportgen.pricing.basis import Basis
 from reportgen.pricing.models.registry import BLEND, MODELS
 from reportgen.pricing.pricer import Plan, Pricer
 from reportgen.pricing.selection import Attempt, Selection, attempt, log_price_helps, select
@@ -17,7 +20,10 @@ from reportgen.study.report import Analysis
 
 @dataclass(frozen=True, kw_only=True)
 class Fits:
-    """The attempts at each of the design's splits. `final` learned from every row."""
+    """The attempts at each of the design's splits.
+
+    `final` learned from every row. Without it, a dated table still gets a `basis` for its index.
+    """
 
     selection: Selection
     exam: Attempt
@@ -27,6 +33,7 @@ class Fits:
     later: list[Attempt]
     trees: TreeStudy
     final: Pricer | None
+    basis: Basis | None
 
 
 def fit_all(
@@ -42,7 +49,7 @@ def fit_all(
     rows, training = design.rows, design.rows.take(design.split.train)
     progress("Tuning the tree")
     log_price = pool.submit(log_price_helps, training, seed=settings.cv_seed)
-    trees = TreeStudy(rows, design.split, settings, design.effort, pool)
+    trees = TreeStudy(rows.plain(), design.split, settings, design.effort, pool)
 
     progress("Comparing models")
     plan = Plan(log_price=log_price.result(), depth=trees.search.best, seed=settings.tree_seed)
@@ -52,7 +59,12 @@ def fit_all(
     selection = select(list(folds), rows.y)
 
     progress("Testing the best model")
-    whole = pool.submit(Pricer.fit, design.everything, selection.plan, custom) if final else None
+    whole = None
+    if final or not np.isnan(rows.days).all():
+        names = () if final else ("linear",)
+        whole = pool.submit(
+            Pricer.fit, design.whole if final else rows, selection.plan, custom, names
+        )
     chosen = partial(attempt, rows, selection.plan, custom)
     exam = pool.submit(chosen, design.split, names=[m for m in selection.cv_mae if m != BLEND])
     later, areas, repeats, halves = [
@@ -70,5 +82,6 @@ def fit_all(
         areas=list(areas),
         later=list(later),
         trees=trees,
-        final=whole.result() if whole else None,
+        final=whole.result() if whole and final else None,
+        basis=whole.result().basis if whole else None,
     )

@@ -16,7 +16,7 @@ from reportgen.errors import ReportgenError
 from reportgen.processes import few_collections
 from reportgen.version import VERSION
 
-MODULES = ("run", "inspect", "render", "send", "schedule", "history")
+MODULES = ("run", "price", "inspect", "render", "send", "schedule", "history")
 
 
 def run() -> NoReturn:

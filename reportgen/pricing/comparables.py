@@ -1,79 +1,137 @@
-"""Where a client sits among the rows, and the rows most like it."""
-
-from collections.abc import Sequence
+"""The sales that a valuer would set beside a client: near, recent and alike, and adjusted to it."""
 
 import numpy as np
-import pandas as pd
 
-from reportgen.pricing.rows import Matrix, Rows
-from reportgen.results.clients import Comparable, Position, Value
-from reportgen.results.models import Importance
-from reportgen.tables.table import Table
+from reportgen.pricing.facts import Fact, kilometres, value_of
+from reportgen.pricing.likeness import Likeness
+from reportgen.pricing.periods import spelled
+from reportgen.pricing.rows import Floats, Index, Mask, Matrix
+from reportgen.results.clients import Comparable, Contribution, Value
 
-COMPARABLES = 3
-SHOWN_FEATURES = 5
-MATCHED_FEATURES = 12
-
-
-def shown_features(importance: Sequence[Importance]) -> tuple[str, ...]:
-    """The leading features; raw coordinates tell a reader nothing, so they come last."""
-    ranked = sorted(importance, key=lambda item: len(item.features) > 1)
-    return tuple(name for item in ranked for name in item.features)[:SHOWN_FEATURES]
+COMPARABLES = 5
+# Enough to find that many different items among.
+CANDIDATES = 40
+# What a neighbourhood's width, a year, and any feature that a reader sees weigh, in usual errors.
+NEARNESS, RECENCY, SHOWN = 0.8, 0.6, 0.2
+# Comparables are poor if most need adjustments, time aside, of over this share of their price.
+POOR = 0.35
 
 
-def value_at(features: pd.DataFrame, name: str, row: int) -> Value:
-    """One cell, as JSON can hold it."""
-    value = features[name].iloc[row]
-    return None if pd.isna(value) else value if isinstance(value, str) else float(value)
+class Comparer:
+    """Adjustments are the linear model's, so one difference is worth the same share in each."""
 
+    def __init__(
+        self, likeness: Likeness, facts: list[Fact], shown: list[int], error: float, like: str
+    ) -> None:
+        """`like` is a date spelt as exactly as the table gives them."""
+        self._likeness, self._facts, self._shown = likeness, facts, shown
+        self._error, self._like, basis = error, like, likeness.basis
+        spread = basis.parts(likeness.z[:2000]).std(axis=0)
+        self.weights: Floats = spread / (1 if basis.log_price else np.median(likeness.sales.y))
+        self.weights[shown] = np.maximum(self.weights[shown], SHOWN * error)
+        self.weights[basis.layout.day] = 0
 
-def position(table: Table, name: str, value: Value) -> Position:
-    """The share of rows below a number (ties count half), or that have a category."""
-    column, share, equal = table.features[name], None, 0.0
-    if isinstance(value, str):
-        share = float((column == value).mean())
-    elif value is not None:
-        equal = float((column == value).sum() / column.count())
-        share = float((column < value).sum() / column.count()) + equal / 2
-    return Position(feature=name, value=value, share=share, equal=equal)
-
-
-def closest(
-    table: Table, rows: Rows, client: Matrix, importance: Sequence[Importance]
-) -> tuple[Comparable, ...]:
-    """The distinct rows nearest to one client, with features weighted by their importance."""
-    distance = np.zeros(len(rows))
-    floor = 0.02 * max(importance[0].rise, 1e-9)
-    for item in importance[:MATCHED_FEATURES]:
-        for name in item.features:
-            column = rows.layout.names.index(name)
-            values, own = rows.x[:, column], client[column]
-            if rows.layout.levels[column] is not None:
-                gaps = (values != own) * float(own != len(rows.layout.levels[column] or ()))
-            elif np.isnan(own):
-                continue
-            else:
-                low, high = np.nanquantile(values[:: len(values) // 50_000 + 1], [0.1, 0.9])
-                spread = float(high - low) / 2.5 or float(np.nanmax(values) - np.nanmin(values))
-                # A row that lacks the value is taken to be as far off as a random one.
-                gaps = np.nan_to_num(np.abs(values - own) / (spread or 1), nan=1.0)
-            distance += max(item.rise, floor) * gaps
-    nearest: dict[int, int] = {}
-    for row in np.argsort(distance, kind="stable"):
-        nearest.setdefault(int(rows.groups[row]), int(row))
-        if len(nearest) == COMPARABLES:
-            break
-    return tuple(
-        Comparable(
-            price=float(rows.y[row]),
-            values=tuple(value_at(table.features, n, row) for n in shown_features(importance)),
-            identity=_identity(table, row),
+    def compare(
+        self, x: Matrix, hidden: Mask, barred: Index, earlier: Index
+    ) -> list[tuple[Comparable, ...]]:
+        """Each client's comparables. `hidden` marks its unknown prepared columns."""
+        likeness, sales = self._likeness, self._likeness.sales
+        located = likeness.layout.coordinates
+        chosen: list[list[int]] = [[] for _ in x]
+        patterns, members = np.unique(hidden, axis=0, return_inverse=True)
+        for number, pattern in enumerate(patterns):
+            rows = np.flatnonzero(members == number)
+            found, _ = likeness.nearest(
+                x[rows],
+                self.weights * ~pattern,
+                count=CANDIDATES,
+                among=len(sales.y),
+                barred=barred[rows],
+                nearness=NEARNESS * self._error if located and not pattern[located[0]] else 0,
+                recency=RECENCY * self._error,
+            )
+            for client, near in zip(rows.tolist(), found.tolist(), strict=True):
+                items = (
+                    {sales.groups[earlier[client]]: earlier[client]} if earlier[client] >= 0 else {}
+                )
+                for row in near:
+                    items.setdefault(sales.groups[row], row)
+                chosen[client] = list(items.values())[:COMPARABLES]
+        clients = np.repeat(np.arange(len(x)), [len(rows) for rows in chosen])
+        rows = np.concatenate(chosen)
+        described = iter(
+            self._adjusted(x[clients], hidden[clients], rows, rows == earlier[clients])
         )
-        for row in nearest.values()
-    )
+        return [tuple(next(described) for _ in own) for own in chosen]
 
+    def _adjusted(self, x: Matrix, hidden: Mask, rows: Index, same: Mask) -> list[Comparable]:
+        basis, sales = self._likeness.basis, self._likeness.sales
+        layout, theirs, prices = basis.layout, sales.x[rows], sales.y[rows]
+        apart = (basis.parts(basis.prepare(x)) - basis.parts(self._likeness.z[rows])) * ~hidden
+        moves = np.array([apart[:, fact.prepared].sum(axis=1) for fact in self._facts]).T
+        timely = prices * basis.level(x) / basis.level(theirs)
+        if not basis.log_price:
+            moves *= (basis.level(x) / timely)[:, None]
+        net = moves.sum(axis=1)
+        # Shares that multiply are put in money so that they add up. Plain ones only have a floor.
+        change = np.expm1(net) if basis.log_price else np.maximum(net, -0.9)
+        amounts = (
+            moves * (timely * np.divide(change, net, np.ones(len(x)), where=net != 0))[:, None]
+        )
+        distances = np.full(len(x), np.nan)
+        if layout.coordinates:
+            distances = np.linalg.norm(kilometres(x, layout) - kilometres(theirs, layout), axis=1)
+        described = []
+        for i, row in enumerate(rows.tolist()):
+            time = Contribution(feature="time", kind="time", amount=float(timely[i] - prices[i]))
+            others = (
+                Contribution(feature=fact.name, kind=fact.kind, amount=amount)
+                for fact, amount in zip(self._facts, amounts[i].tolist(), strict=True)
+            )
+            ranked = sorted(others, key=lambda other: -abs(other.amount))
+            adjustments = tuple(own for own in (time, *ranked) if own.amount)
+            described.append(
+                Comparable(
+                    price=float(prices[i]),
+                    values=tuple(self.shown_value(theirs[i], column) for column in self._shown),
+                    identity=(sales.identities[row] or None) if sales.identities else None,
+                    date=spelled(float(theirs[i, layout.day]), self._like),
+                    distance_km=None if np.isnan(distances[i]) else float(distances[i]),
+                    adjustments=adjustments,
+                    adjusted_price=float(prices[i]) + sum(own.amount for own in adjustments),
+                    same_item=bool(same[i]),
+                    place=self.place(theirs[i]),
+                    words=self._words(theirs[i]),
+                )
+            )
+        return described
 
-def _identity(table: Table, row: int) -> str | None:
-    if table.identifiers is None:
+    def shown_value(self, row: Matrix, column: int) -> Value:
+        """A sale's value, unless it is a label that would point to one item."""
+        sales = self._likeness.sales
+        value = value_of(row, column, sales.layout)
+        hidden = isinstance(value, str) and not sales.printable[column][int(row[column])]
+        return None if hidden else value
+
+    def place(self, row: Matrix) -> str | None:
+        """The finest area that may be named."""
+        layout = self._likeness.sales.layout
+        finest = sorted(layout.places, key=lambda column: -len(layout.levels[column] or ()))
+        return next((str(name) for c in finest if (name := self.shown_value(row, c))), None)
+
+    def _words(self, row: Matrix) -> str | None:
+        for text in self._likeness.sales.layout.texts[:1]:
+            numbers = row[text.slots].astype(np.intp)[::-1].tolist()
+            found = [text.words[n] for n in numbers if n < len(text.words)]
+            return " ".join(w for w in found if len(w) > 1) or None
         return None
-    return ", ".join(str(cell) for cell in table.identifiers.iloc[row].dropna() if cell) or None
+
+
+def are_poor(comparables: tuple[Comparable, ...]) -> bool:
+    """Whether most of them needed large adjustments."""
+    gross = [
+        sum(abs(own.amount) for own in other.adjustments if own.kind != "time")
+        / max(other.price, other.adjusted_price or 0)
+        for other in comparables
+    ]
+    return bool(np.median(gross) > POOR)

@@ -1,17 +1,38 @@
 """The one thing that makes a price: in a fold, in the report, and later from a file."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, Self
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from msgspec import Struct
+import pandas as pd
+from msgspec import Raw, Struct
+from msgspec.structs import replace
 
-from reportgen.errors import cause_of
-from reportgen.pricing.models.base import Asked, Model, Training
-from reportgen.pricing.models.linear import BLOCK, Linear
-from reportgen.pricing.models.registry import MODELS
+from reportgen.errors import InputError, cause_of
+from reportgen.pricing import model_file
+from reportgen.pricing.accounts import Accounts
+from reportgen.pricing.basis import Basis
+from reportgen.pricing.market import Market
+from reportgen.pricing.models.base import Asked, Model
+from reportgen.pricing.models.registry import MODELS, BuiltIn
 from reportgen.pricing.models.simple import Custom
+from reportgen.pricing.models.terms import BLOCK
+from reportgen.pricing.periods import day_of
+from reportgen.pricing.quoting import Experience, Quoter
 from reportgen.pricing.rows import Floats, Matrix, Part, Rows
+from reportgen.results import Results, from_json
+from reportgen.results.clients import Client
+from reportgen.results.dataframes import prediction_columns, prediction_frame
+from reportgen.tables.clients import ClientCells, ClientSource, clients_in, read_clients
+from reportgen.tables.guide import Guide
+
+# Any model may be fitted, but a file holds only the built-in ones.
+if TYPE_CHECKING:
+    Held = Model
+else:
+    Held = BuiltIn
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -26,38 +47,32 @@ class Plan(Struct, frozen=True, kw_only=True):
 
 
 class Pricer(Part, frozen=True, kw_only=True):
-    """Fitted models. One that failed is in `errors`, and takes no other down with it."""
+    """Fitted models. One that failed is in `errors`, and takes no other down with it.
+
+    The pricer of a fold ends there. One that is to answer clients also has the `experience` of the
+    folds, and the `card` of its report: the results, less all that a model file may not hold.
+    """
 
     plan: Plan
-    linear: Linear
-    models: dict[str, Model]
+    basis: Basis
+    models: dict[str, Held]
     errors: dict[str, str]
     bounds: tuple[float, float]
+    experience: Experience | None = None
+    card: Raw = Raw(b"null")
 
     @classmethod
     def fit(
         cls, raw: Rows, plan: Plan, custom: Mapping[str, Any], names: Collection[str] = ()
     ) -> Self:
         """Fit the models of these `names`, by default those that make the price."""
-        rows, weights = raw.distinct()
-        outcome = np.log(rows.y) if plan.log_price else rows.y
-        linear, fitted = Linear.fit(rows, outcome, weights)
-        training = Training(
-            raw=raw,
-            rows=rows,
-            outcome=outcome,
-            weights=weights,
-            linear=linear,
-            fitted=fitted,
-            depth=plan.depth,
-            seed=plan.seed,
-        )
+        basis, training = Basis.fit(raw, log_price=plan.log_price, depth=plan.depth, seed=plan.seed)
         models: dict[str, Model] = {}
         errors = {}
         for name in names or plan.weights:
             try:
                 if name in custom:
-                    models[name] = Custom.of(custom[name], raw)
+                    models[name] = Custom.of(custom[name], training.raw)
                 else:
                     most = plan.settings.get(name, max(MODELS[name].choices))
                     models[name] = MODELS[name].fit(training, most)
@@ -65,30 +80,97 @@ class Pricer(Part, frozen=True, kw_only=True):
                 if not names:
                     raise
                 errors[name] = fault_of(error)
-        bounds = float(raw.y.min() / 2), float(raw.y.max() * 2)
-        return cls(plan=plan, linear=linear, models=models, errors=errors, bounds=bounds)
+        bounds = (
+            float(raw.y.min() / 2),
+            float((raw.y / np.minimum(basis.level(raw.x), 1)).max() * 2),
+        )
+        return cls(plan=plan, basis=basis, models=models, errors=errors, bounds=bounds)
+
+    def following(self, guide: Guide | None) -> Self:
+        """The pricer that moves with the user's own index past the table's end."""
+        if guide is None:
+            return self
+        market = (self.basis.market or Market.flat(guide.end)).following(guide.days, guide.levels)
+        return replace(self, basis=replace(self.basis, market=market))
 
     def price(self, x: Matrix) -> Floats:
         """One price for each row."""
         prices = []
         for start in range(0, len(x), BLOCK):
-            asked = self.ask(x[start : start + BLOCK])
+            asked = self.basis.ask(x[start : start + BLOCK])
             prices.append(sum(w * self.path(m, asked)[0] for m, w in self.plan.weights.items()))
         return np.concatenate(prices)
-
-    def ask(self, x: Matrix) -> Asked:
-        """Prepare rows for any of the models."""
-        return Asked(raw=x, x=x, linear=self.linear.predict(x))
 
     def path(self, name: str, asked: Asked) -> Floats:
         """One model's prices, with a line for each setting that the plan leaves open."""
         model, settings = self.models[name], self.plan.settings
         prices = model.path(asked, (settings[name],) if name in settings else model.choices)
-        if model.member and self.plan.log_price:
-            prices = np.exp(prices)
         if prices.shape[1] != len(asked.x) or not np.isfinite(prices).all():
             raise ValueError("it did not give one finite price for each row")
-        return np.asarray(prices.clip(*self.bounds))
+        low, high = self.bounds
+        if not model.member:
+            return np.asarray(prices.clip(low, high))
+        if self.plan.log_price:
+            prices = np.exp(prices.clip(np.log(low), np.log(high)) + asked.beyond)
+        else:
+            prices = np.maximum(prices.clip(low, high) + asked.beyond, low)
+        return np.asarray(prices * asked.level)
+
+    @cached_property
+    def quoter(self) -> Quoter:
+        """What gives typed clients their prices and ranges."""
+        assert self.experience is not None
+        return Quoter(self.basis, self.price, self.experience)
+
+    @cached_property
+    def accounts(self) -> Accounts:
+        """What makes records of those, with reasons and comparables."""
+        return Accounts(self.quoter)
+
+    @cached_property
+    def results(self) -> Results:
+        """The figures of the report that this pricer came with."""
+        results = from_json(bytes(self.card))
+        assert isinstance(results, Results)
+        return results
+
+    def clients(
+        self, given: ClientCells, as_of: object = None, *, detailed: int = 0
+    ) -> list[Client]:
+        """A record for each client. The first `detailed` have their reasons and comparables."""
+        typed = read_clients(given, self.quoter.experience.schema)
+        quotes = self.quoter.quote(typed, None if as_of is None else day_of(as_of))
+        return self.accounts.records(typed, quotes, detailed=detailed)
+
+    def quote(self, rows: ClientSource, *, as_of: object = None) -> pd.DataFrame:
+        """The columns of `predictions.csv` for a DataFrame, a file, or a dict of facts."""
+        given = clients_in(rows, self.quoter.experience.schema, every_row=True)
+        clients = self.clients(given, as_of) if given else []
+        frame: pd.DataFrame = prediction_frame(prediction_columns(clients))
+        return frame.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else frame
+
+    def explain(self, rows: ClientSource, *, as_of: object = None) -> list[Client]:
+        """The same rows as the clients of `results.json`, with reasons and comparables."""
+        given = clients_in(rows, self.quoter.experience.schema, every_row=True)
+        return self.clients(given, as_of, detailed=len(given.names)) if given else []
+
+    def members(self, folder: str = "0") -> dict[str, bytes]:
+        """The pricer as members of a model file."""
+        if own := [name for name, model in self.models.items() if isinstance(model, Custom)]:
+            raise InputError(
+                f'"{own[0]}" is your own estimator, and a model file holds no code. '
+                "Fit without it to save the pricer."
+            )
+        return model_file.members_of(self, folder)
+
+    def save(self, path: str | Path) -> None:
+        """Write the model file, replacing an earlier one whole."""
+        model_file.write_whole(Path(path).expanduser(), model_file.packed(self.members()))
+
+    def __repr__(self) -> str:
+        if bytes(self.card) == b"null":
+            return f"Pricer({self.plan.weights})"
+        return repr(self.results).replace("Results", "Pricer", 1)
 
 
 def fault_of(error: Exception) -> str:

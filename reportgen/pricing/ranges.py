@@ -2,17 +2,19 @@
 
 import dataclasses
 from math import ceil
+from typing import Self
 
 import numpy as np
 from msgspec.structs import replace
 
-from reportgen.pricing import splits
 from reportgen.pricing.models.linear import Linear
-from reportgen.pricing.rows import Floats, Matrix, Rows, pick
+from reportgen.pricing.rows import Floats, Index, Layout, Matrix, Part, Rows
 
 DIFFICULTY_TERMS = 80
 # With fewer residuals than this, which items are hard cannot be told from luck.
 DIFFICULTY_ROWS = 150
+# The share of a bell curve within one standard deviation.
+ONE_SD = 0.6827
 
 
 def conformal_rank(count: int, level: float) -> int:
@@ -20,61 +22,77 @@ def conformal_rank(count: int, level: float) -> int:
     return ceil((count + 1) * level - 1e-9)
 
 
-class Ranges:
+def conformal_score(scores: Floats, groups: Index, level: float) -> float:
+    """The score at that rank. Every row counts, but an item's rows are only one draw."""
+    count = len(np.unique(groups))
+    at = ceil(min(conformal_rank(count, level) / count, 1) * len(scores) - 1e-9) - 1
+    return float(np.partition(scores, at)[at])
+
+
+class Ranges(Part, frozen=True, kw_only=True):
     """Ranges in proportion to the price, stretched by how hard each item is to price.
 
-    The score is the log error over its expected size. That size is cross-fitted, so no
-    calibration row is judged by a model that has seen its error.
+    A score is a log error over its expected size. The three multiples of that size give the
+    range, the forecast standard deviation and the asking price.
     """
 
-    def __init__(self, held_out: Rows, predicted: Floats, *, level: float) -> None:
-        first = np.sort(np.unique(held_out.groups, return_index=True)[1])
-        rows, predicted = held_out.take(first), predicted[first]
-        errors = np.log(rows.y / predicted)
+    level: float
+    cost: float | None
+    difficulty: Linear | None
+    # The mean square root of the errors, and the size of an item of usual difficulty.
+    typical: float
+    unit: float = 1.0
+    rows: int = 0
+    reach: float = 1.0
+    deviation: float = 1.0
+    lean: float | None = None
+
+    @classmethod
+    def fit(
+        cls, held_out: Rows, predicted: Floats, *, level: float, cost: float | None
+    ) -> tuple[Self, Floats]:
+        """Learn which items are hard. Also gives each row's size, without its own pull on that."""
+        errors = np.log(held_out.y / predicted)
         # Square roots, so that one wild miss does not brand its whole category as hard.
         roots = np.sqrt(np.abs(errors))
-        self._typical = float(roots.mean()) or 1.0
-        self._difficulty: list[Linear] = []
-        sizes = np.full(len(rows), self._typical**2)
-        if len(rows) >= DIFFICULTY_ROWS:
-            layout = replace(rows.layout, levels=(*rows.layout.levels, None))
-            rows = dataclasses.replace(rows, x=_with_price(rows.x, predicted), layout=layout)
-            for train, test in splits.folds(rows.groups, seed=0):
-                model, _ = Linear.fit(
-                    rows.take(train),
-                    roots[train],
-                    np.ones(len(train)),
-                    most_terms=DIFFICULTY_TERMS,
-                    robust=False,
-                )
-                self._difficulty.append(model)
-                sizes[test] = self._size(model.predict(pick(rows.x, test)))
-        self.level, self.rows = level, len(rows)
-        self._scores = np.sort(errors / sizes)
-        self._reach = np.sort(np.abs(self._scores))[self._index(level)]
-        self.typical_factor = float(np.exp(self._reach * np.median(sizes)))
+        ranges = cls(level=level, cost=cost, difficulty=None, typical=float(roots.mean()) or 1.0)
+        sizes = np.ones(len(errors))
+        if len(np.unique(held_out.groups)) >= DIFFICULTY_ROWS:
+            old = held_out.layout
+            layout = Layout((*old.names, ""), (*old.levels, None), dates=old.dates)
+            x = _with_price(held_out.x[:, : old.day], predicted)
+            # An item's rows share their luck, so together they count as one.
+            weights = 1 / np.bincount(held_out.groups)[held_out.groups]
+            rows = dataclasses.replace(held_out, x=x, layout=layout)
+            model, fitted = Linear.fit(
+                rows, roots, weights, most_terms=DIFFICULTY_TERMS, robust=False
+            )
+            ranges = replace(ranges, difficulty=model)
+            sizes = ranges._relative(model.centre + fitted.curves)
+        unit = conformal_score(np.abs(errors) / sizes, held_out.groups, ONE_SD) or 1e-6
+        sizes = unit * sizes
+        return replace(ranges, unit=unit).calibrated(errors / sizes, held_out.groups), sizes
 
-    def bounds(self, x: Matrix, prices: Floats) -> tuple[Floats, Floats]:
-        """The low and high end for each row."""
-        factor = np.exp(self._reach * self._sizes(x, prices))
-        return prices / factor, prices * factor
+    def calibrated(self, scores: Floats, groups: Index) -> Self:
+        """The same ranges, set to hold these scores."""
+        cost = self.cost
+        return replace(
+            self,
+            rows=len(scores),
+            reach=conformal_score(np.abs(scores), groups, self.level),
+            deviation=conformal_score(np.abs(scores), groups, ONE_SD),
+            lean=None if cost is None else conformal_score(scores, groups, cost / (1 + cost)),
+        )
 
-    def asking(self, x: Matrix, prices: Floats, *, cost: float) -> Floats:
-        """The price that costs least when too low hurts `cost` times as much as too high."""
-        score = self._scores[self._index(cost / (1 + cost))]
-        return np.asarray(prices * np.exp(score * self._sizes(x, prices)))
+    def sizes(self, features: Matrix, prices: Floats, variance: Floats | float = 0.0) -> Floats:
+        """Each row's expected log error, with the `variance` of the market's level on top."""
+        relative = np.ones(len(prices))
+        if self.difficulty:
+            relative = self._relative(self.difficulty.predict(_with_price(features, prices)))
+        return np.sqrt((self.unit * relative) ** 2 + variance)
 
-    def _index(self, level: float) -> int:
-        return min(conformal_rank(self.rows, level), self.rows) - 1
-
-    def _sizes(self, x: Matrix, prices: Floats) -> Floats:
-        if not self._difficulty:
-            return np.full(len(x), self._typical**2)
-        x = _with_price(x, prices)
-        return self._size(np.mean([model.predict(x) for model in self._difficulty], axis=0))
-
-    def _size(self, roots: Floats) -> Floats:
-        return np.square(np.clip(roots, 0.6 * self._typical, 2 * self._typical))
+    def _relative(self, roots: Floats) -> Floats:
+        return np.square(np.clip(roots / self.typical, 0.6, 2))
 
 
 def _with_price(x: Matrix, prices: Floats) -> Matrix:

@@ -1,18 +1,17 @@
 """The table as one matrix of numbers, which every model reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import msgspec
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
-
-from reportgen.tables.table import Table
 
 Floats: TypeAlias = NDArray[np.float64]
 Matrix: TypeAlias = NDArray[np.float32]
 Index: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+Hashes: TypeAlias = NDArray[np.uint64]
 
 # At each end of a feature, this many values may be slips.
 STRAYS = 2
@@ -22,8 +21,28 @@ class Part(msgspec.Struct, frozen=True, dict=True):
     """A fitted part of a pricer: plain data, which a model file can hold."""
 
 
+class Vocabulary(Part, frozen=True):
+    """The words of one column. Each row has the numbers of its words in columns `first` on.
+
+    A word is known by its hash, and spelt out in `words` only if many items share it.
+    """
+
+    name: str
+    first: int
+    width: int
+    hashes: Hashes
+    words: tuple[str, ...]
+    # The year that each word is, if any.
+    years: Matrix
+
+    @property
+    def slots(self) -> slice:
+        """Its columns. A slot that no word fills holds the vocabulary's size."""
+        return slice(self.first, self.first + self.width)
+
+
 class Layout(Part, frozen=True):
-    """What the columns are.
+    """What the columns are: the features by `names`, then the day of the sale, then the words.
 
     A category with n `levels` is coded 0 to n-1, n for a gap and n+1 for a value never seen.
     """
@@ -32,6 +51,20 @@ class Layout(Part, frozen=True):
     levels: tuple[tuple[str, ...] | None, ...]
     coordinates: tuple[int, int] | None = None
     dates: tuple[int, ...] = ()
+    places: tuple[int, ...] = ()
+    # Floor areas and the like, by their names.
+    sizes: tuple[int, ...] = ()
+    # The features that the day of the sale stands in for, and other dates that keep pace with it.
+    timing: tuple[int, ...] = ()
+    trailing: tuple[int, ...] = ()
+    texts: tuple[Vocabulary, ...] = ()
+    # The months in one period of the market index; 0 for a table that can have none.
+    months: int = 0
+
+    @property
+    def day(self) -> int:
+        """The column of days since 1970."""
+        return len(self.names)
 
 
 @dataclass(frozen=True)
@@ -50,10 +83,19 @@ class Rows:
     def __len__(self) -> int:
         return len(self.y)
 
+    @property
+    def days(self) -> Floats:
+        """When each price was set, or NaN."""
+        return self.x[:, self.layout.day].astype(float)
+
     def take(self, index: Index) -> "Rows":
         """These rows, in this order."""
         copies = None if self.copies is None else self.copies[index]
         return Rows(pick(self.x, index), self.y[index], self.groups[index], self.layout, copies)
+
+    def plain(self) -> "Rows":
+        """The features alone."""
+        return replace(self, x=self.x[:, : self.layout.day])
 
     def distinct(self) -> tuple["Rows", Floats]:
         """Each repeated row once, with a weight in proportion to its copies."""
@@ -61,51 +103,13 @@ class Rows:
         _, first, copies = np.unique(alike, return_index=True, return_counts=True)
         if len(first) == len(self):
             return self, np.ones(len(self))
-        return self.take(first), copies / copies.mean()
+        order = np.argsort(first)
+        return self.take(first[order]), copies[order] / copies.mean()
 
 
 def pick(x: Matrix, index: Index) -> Matrix:
     """Select rows and keep each column contiguous."""
     return x.T.take(index, axis=1).T
-
-
-def unseen(x: Matrix, layout: Layout) -> NDArray[np.bool_]:
-    """The cells that hold a category which the table lacks."""
-    codes = [np.nan if levels is None else len(levels) + 1 for levels in layout.levels]
-    return np.asarray(x == np.array(codes))
-
-
-def rows_of(table: Table) -> Rows:
-    """Code the table. Nothing here learns from prices, so it may precede the splits."""
-    names = tuple(table.kinds)
-    layout = Layout(
-        names=names,
-        levels=tuple(
-            tuple(table.features[name].cat.categories) if kind in ("category", "place") else None
-            for name, kind in table.kinds.items()
-        ),
-        coordinates=(
-            (names.index(table.coordinates[0]), names.index(table.coordinates[1]))
-            if table.coordinates
-            else None
-        ),
-        dates=tuple(i for i, name in enumerate(names) if table.kinds[name] == "date"),
-    )
-    copies = table.groups if table.item_column else None
-    return Rows(matrix_of(table.features, layout), table.prices, table.items, layout, copies)
-
-
-def matrix_of(features: pd.DataFrame, layout: Layout) -> Matrix:
-    """Code a frame of features, the clients' too, in the table's terms."""
-    x = np.empty((len(features), len(layout.names)), dtype=np.float32, order="F")
-    for column, (name, levels) in enumerate(zip(layout.names, layout.levels, strict=True)):
-        if levels is None:
-            x[:, column] = features[name].to_numpy()
-            continue
-        known = pd.Index(levels).get_indexer(features[name].cat.categories)
-        codes = np.append(np.where(known < 0, len(levels) + 1, known), len(levels))
-        x[:, column] = codes[features[name].cat.codes.to_numpy()]
-    return x
 
 
 def covered(values: NDArray[np.floating]) -> tuple[float, float]:

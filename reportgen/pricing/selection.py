@@ -67,7 +67,7 @@ def attempt(
 ) -> Attempt:
     """Fit and try the plan's models, or those of these `names`."""
     pricer = Pricer.fit(rows.take(split.train), plan, custom, names)
-    asked, paths, errors = pricer.ask(pick(rows.x, split.test)), {}, dict(pricer.errors)
+    asked, paths, errors = pricer.basis.ask(pick(rows.x, split.test)), {}, dict(pricer.errors)
     for name in pricer.models:
         try:
             paths[name] = pricer.path(name, asked)

@@ -30,9 +30,9 @@ def shuffled(groups: Index, *, test_share: float, seed: int, count: int = 1) -> 
     return _spread(numbers, splitter.split(np.empty(numbers.max() + 1)))
 
 
-def folds(groups: Index, *, seed: int, count: int = FOLDS) -> list[Split]:
-    """The first `count` splits of five-fold cross-validation, reshuffled after every five."""
-    splitter = RepeatedKFold(n_splits=FOLDS, n_repeats=ceil(count / FOLDS), random_state=seed)
+def folds(groups: Index, *, seed: int, count: int = FOLDS, parts: int = FOLDS) -> list[Split]:
+    """The first `count` splits of cross-validation in so many parts, reshuffled each round."""
+    splitter = RepeatedKFold(n_splits=parts, n_repeats=ceil(count / parts), random_state=seed)
     numbers = _numbered(groups)
     return _spread(numbers, islice(splitter.split(np.empty(numbers.max() + 1)), count))
 

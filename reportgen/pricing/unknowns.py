@@ -1,90 +1,150 @@
-"""Price clients whose values are unknown or beyond the table, and say how much doubt that adds."""
+"""Price clients whose facts are partly unknown, and say how much doubt that adds.
+
+The unknown facts are taken, in turn, from the sales most like the client in the known ones. A
+regression of the sales' estimates on the known facts says which of those matter now, and corrects
+for how each such donor still differs from the client.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec.structs import replace
 
-from reportgen.pricing.models.encoding import Encoder
-from reportgen.pricing.rows import Floats, Index, Matrix, Rows, covered
+from reportgen.pricing.basis import score_column
+from reportgen.pricing.likeness import Likeness
+from reportgen.pricing.models.encoding import encode
+from reportgen.pricing.models.terms import MOST_INDICATORS, Terms
+from reportgen.pricing.rows import Floats, Index, Mask, Matrix, Rows
 
-# Rows priced for all clients with unknown values together, and the bounds for one.
-BUDGET = 200_000
-FEWEST_DONORS, MOST_DONORS = 10, 200
-# Donors are the tenth of a sample of rows that is most like the client.
-CANDIDATES_PER_DONOR = 10
-# Beyond the table a slope may steepen. However far, the range stretches fourfold at most.
-STEEPENING, MOST_DRIFT = 1.5, np.log(4)
+POOL, MOST_TERMS = 20_000, 500
+# The more the unknown facts matter, the more donors it takes to average their luck out.
+FEWEST_DONORS, MOST_DONORS = 4, 40
+# The donors' own spread counts as this share of the doubt, and that of all sales as the rest.
+LOCAL = 0.6
+# The clients priced at once.
+BATCH = 1000
 
 Price = Callable[[Matrix], Floats]
 
 
 @dataclass(frozen=True)
 class Guesses:
-    """Each client's price, with log distances that widen its range.
+    """For each client: its price, the variance of its log that the unknown facts add, a typical
+    donor's facts in their place, and the prepared column that would take most of that away."""
 
-    `below` and `above` reach the ends of the prices that its unknown values allow. `drift` is how
-    far the price would move if the table's trend went on. `shift` is the price over the one that
-    the model gives with the unknown cells left as they are.
-    """
-
-    price: Floats
-    shift: Floats
-    below: Floats
-    above: Floats
-    drift: Floats
+    prices: Floats
+    variances: Floats
+    filled: Matrix
+    helpful: Index
+    relief: Floats
 
 
-def price_clients(
-    x: Matrix, unknown: NDArray[np.bool_], rows: Rows, price: Price, *, level: float
-) -> Guesses:
-    """Fill each client's `unknown` cells from the rows that are like it in the rest."""
-    plain = price(x)
-    prices, below, above = plain.copy(), np.zeros(len(x)), np.zeros(len(x))
-    vague = np.flatnonzero(unknown.any(axis=1))
-    if vague.size:
-        most = min(MOST_DONORS, max(3 * FEWEST_DONORS, len(rows) // CANDIDATES_PER_DONOR))
-        count = min(int(np.clip(BUDGET // len(vague), FEWEST_DONORS, most)), len(rows))
-        order = np.random.default_rng(0).permutation(len(rows))
-        sample = rows.take(order[: CANDIDATES_PER_DONOR * count])
-        shares = [(1 - level) / 2, 0.5, (1 + level) / 2]
-        for part in np.array_split(vague, len(vague) * count // 20_000 + 1):
-            donors = sample.x[_most_alike(x[part], unknown[part], sample, count)]
-            filled = np.where(unknown[part, None], donors, x[part, None])
-            tried = price(filled.reshape(-1, x.shape[1])).reshape(len(part), count)
-            low, prices[part], high = np.quantile(tried, shares, axis=1, method="weibull")
-            below[part], above[part] = np.log(prices[part] / low), np.log(high / prices[part])
-    return Guesses(prices, prices / plain, below, above, _drift(x, plain, rows, price))
+class Guesser:
+    """Holds the sums from which the regression on any set of known facts follows at once."""
 
+    def __init__(self, likeness: Likeness, price: Price, error: float) -> None:
+        self._likeness, self._price, self._error = likeness, price, error
+        layout, sales = likeness.layout, likeness.sales
+        levels = (own if len(own or ()) <= MOST_INDICATORS else None for own in layout.levels)
+        layout = replace(layout, levels=tuple(levels))
+        self._crowded = {c: m for c, m in likeness.means.items() if layout.levels[c] is None}
+        z, outcome = self._design(likeness.z[:POOL]), likeness.restated[:POOL]
+        outcome = outcome - outcome.mean()
+        self._terms = Terms.fit(Rows(z, outcome, sales.groups, layout), outcome, MOST_TERMS)
+        self._pool = next(self._terms.blocks(z))[1]
+        centred = self._pool - self._pool.mean(axis=1, keepdims=True)
+        self._gram = ((centred @ centred.T).astype(float) + np.eye(len(centred))) / len(z)
+        self._moments = centred @ outcome / len(z)
+        self._all = np.linalg.solve(self._gram, self._moments)
+        self._columns = np.zeros(self._terms.size, np.intp)
+        for column, (first, stop) in self._terms.spans.items():
+            self._columns[first:stop] = column
 
-def _most_alike(x: Matrix, unknown: NDArray[np.bool_], rows: Rows, count: int) -> Index:
-    """For each client, the nearest rows by its known features, weighted by their link to price."""
-    outcome = np.log(rows.y)
-    encode = Encoder.fit(rows, outcome)
-    theirs, own = encode(rows.x).astype(float), encode(x).astype(float)
-    centre, spread = theirs.mean(axis=0), theirs.std(axis=0) + 1e-30
-    theirs, own = ((values - centre) / spread for values in (theirs, own))
-    weights = ~unknown * ((outcome - outcome.mean()) @ theirs) ** 2
-    distances = weights @ (theirs**2).T - 2 * (weights * own.clip(-10, 10)) @ theirs.T
-    return np.argsort(distances, axis=1, kind="stable")[:, :count]
+    def _design(self, z: Matrix) -> Matrix:
+        z = encode(z, self._crowded)
+        z[:, self._likeness.basis.layout.day] = np.nan
+        return z
 
+    def guess(self, x: Matrix, unknown: Mask, barred: Index) -> Guesses:
+        """`unknown` marks the coded cells to fill, and `barred` is each client's own item."""
+        count = len(x)
+        found = Guesses(
+            np.empty(count), np.empty(count), x.copy(), np.full(count, -1), np.zeros(count)
+        )
+        patterns, members = np.unique(np.packbits(unknown, axis=1), axis=0, return_inverse=True)
+        order = np.argsort(members, kind="stable")
+        for rows in np.split(order, np.searchsorted(members[order], np.arange(1, len(patterns)))):
+            for start in range(0, len(rows), BATCH):
+                part = rows[start : start + BATCH]
+                self._fill(found, part, x[part], unknown[part[0]], barred[part])
+        return found
 
-def _drift(x: Matrix, prices: Floats, rows: Rows, price: Price) -> Floats:
-    """Take the slope from as far inside the table as the client lies outside it."""
-    edge, mirrored, stretch = x.copy(), x.copy(), np.zeros(len(x))
-    for column, levels in enumerate(rows.layout.levels):
-        if levels is None:
-            low, high = covered(rows.x[:, column])
-            edge[:, column] = x[:, column].clip(low, high)
-            excess = np.nan_to_num(x[:, column] - edge[:, column])
-            mirrored[:, column] = (edge[:, column] - excess).clip(low, high)
-            stretch = np.maximum(stretch, np.abs(excess) / ((high - low) or np.inf))
-    drift, outside = np.zeros(len(x)), np.flatnonzero(stretch)
-    if outside.size:
-        at_edge = price(edge[outside])
-        slope = np.log(at_edge / price(mirrored[outside]))
-        trend = (STEEPENING * slope * np.maximum(stretch[outside], 1)).clip(-MOST_DRIFT, MOST_DRIFT)
-        # With a stray row or two to go on, the model may have come part of the way itself.
-        drift[outside] = trend - np.log(prices[outside] / at_edge)
-    return drift
+    def _fill(self, found: Guesses, rows: Index, x: Matrix, unknown: Mask, barred: Index) -> None:
+        likeness, gram = self._likeness, self._gram
+        layout = likeness.basis.layout
+        hidden = np.append(
+            unknown[: layout.day + 1], np.repeat([unknown[t.first] for t in layout.texts], 3)
+        )
+        hidden = hidden.astype(bool)
+        known = ~hidden[self._columns]
+        sides = np.column_stack([self._moments[known], gram[np.ix_(known, ~known)]])
+        solved = np.linalg.solve(gram[np.ix_(known, known)], sides)
+        slopes = np.zeros(len(known))
+        slopes[known] = solved[:, 0]
+        lost = max(0.0, float((self._all - slopes) @ self._moments))
+        same = self._columns[:, None] == self._columns
+        weights = np.sqrt(
+            np.bincount(self._columns, slopes * ((gram * same) @ slopes), len(hidden)).clip(0)
+        )
+        mapped = layout.coordinates and not hidden[layout.coordinates[0]]
+        donors, squares = likeness.nearest(
+            x,
+            weights,
+            count=int(np.clip(3 * MOST_DONORS * lost / self._error**2, FEWEST_DONORS, MOST_DONORS))
+            + 1,
+            among=POOL,
+            barred=barred,
+            nearness=0.3 * self._error if mapped else 0,
+        )
+        # The weights fall to nothing at the last donor, so that none enters with a jolt.
+        shares = (squares[:, -1:] - squares[:, :-1]) + 1e-7
+        shares, donors = shares / shares.sum(axis=1, keepdims=True), donors[:, :-1]
+        filled = np.where(unknown, likeness.sales.x[donors], x[:, None])
+        for column in (c for c in layout.trailing if unknown[c]):
+            filled[:, :, column] += x[:, layout.day, None] - likeness.sales.days[donors]
+        logs = np.log(self._price(filled.reshape(-1, x.shape[1]))).reshape(donors.shape)
+        implied = slopes - self._all * known
+        terms = next(self._terms.blocks(self._design(likeness.basis.prepare(x))))[1]
+        theirs = np.einsum("t,tr->r", implied.astype(np.float32), self._pool)[donors]
+        tried = logs + np.einsum("t,tr->r", implied, terms)[:, None] - theirs
+        middle = (shares * tried).sum(axis=1, keepdims=True)
+        spread = (shares * (tried - middle) ** 2).sum(axis=1) / (1 - (shares**2).sum(axis=1)).clip(
+            0.5
+        )
+        found.prices[rows] = np.exp(middle[:, 0])
+        found.variances[rows] = LOCAL * spread + (1 - LOCAL) * lost
+        found.filled[rows] = filled[np.arange(len(x)), np.abs(logs - middle).argmin(axis=1)]
+        # What is left of the unknown terms, and of the outcome, once the known are allowed for.
+        left = gram[np.ix_(~known, ~known)] - sides[:, 1:].T @ solved[:, 1:]
+        links, owners = (
+            self._moments[~known] - sides[:, 1:].T @ solved[:, 0],
+            self._owners()[~known],
+        )
+        gains = {
+            owner: links[own] @ np.linalg.solve(left[np.ix_(own, own)], links[own])
+            for owner, own in ((owner, owners == owner) for owner in np.unique(owners).tolist())
+        }
+        if gains and lost:
+            found.helpful[rows] = best = max(gains, key=gains.__getitem__)
+            found.relief[rows] = min(1, gains[best] / lost)
+
+    def _owners(self) -> Index:
+        """For each term, the first prepared column of what a user would give with it."""
+        layout, owners = self._likeness.basis.layout, self._columns.copy()
+        if layout.coordinates:
+            owners[owners == layout.coordinates[1]] = layout.coordinates[0]
+        for place in range(len(layout.texts)):
+            first = score_column(layout, place)
+            owners[(owners > first) & (owners < first + 3)] = first
+        return owners

@@ -2,13 +2,12 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
 from reportgen.render.notation import places_for
-from reportgen.results import Results
+from reportgen.results.dataframes import Cell
 
-COLUMNS = ("name", "price", "low", "high", "asking_price", "tree_price", "trial_range")
-NOTES = ("refit_range", "outside_data", "missing")
+SHARES = ("fsd", "gap")
 
 
 def as_text(cell: str) -> str:
@@ -16,25 +15,18 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def prediction_rows(results: Results) -> list[dict[str, str]]:
-    """Each client's cells, the prices as plain numbers."""
-    places = max(2, places_for(results.target.median))
-
-    def cell(value: str | float | tuple[str, ...]) -> str:
-        if isinstance(value, int | float):
-            return f"{value:.{places}f}"
-        return as_text(value if isinstance(value, str) else "; ".join(value))
-
-    return [
-        {key: cell(value) for key in COLUMNS + NOTES if (value := getattr(client, key)) is not None}
-        for client in results.clients
-    ]
-
-
-def to_csv(rows: Iterable[dict[str, str]], columns: Sequence[str]) -> bytes:
+def to_csv(columns: Mapping[str, Sequence[Cell]], typical_price: float) -> bytes:
     """UTF-8, marked as such when it holds anything that Excel would otherwise garble."""
+
+    def written(key: str) -> list[str]:
+        places = 4 if key in SHARES else max(2, places_for(typical_price))
+        return [
+            "" if cell is None else as_text(cell) if isinstance(cell, str) else f"{cell:.{places}f}"
+            for cell in columns[key]
+        ]
+
     text = io.StringIO()
-    writer = csv.DictWriter(text, columns)
-    writer.writeheader()
-    writer.writerows(rows)
+    writer = csv.writer(text)
+    writer.writerow(map(as_text, columns))
+    writer.writerows(zip(*map(written, columns), strict=True))
     return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")

@@ -33,3 +33,51 @@ class PriceIndex(Record, frozen=True, kw_only=True):
     annual_change_span: Span
     change: float
     change_span: Span
+
+
+class Later(Record, frozen=True, kw_only=True):
+    """The errors on some later sales. `bias` is the median of estimate / price - 1."""
+
+    rows: int
+    mdape: float
+    bias: float
+    coverage: float
+
+
+class Cut(Later, frozen=True, kw_only=True):
+    """The sales from `since` on, priced from those before."""
+
+    since: str
+
+
+class Horizon(Later, frozen=True, kw_only=True):
+    """The sales that were up to this many months after a cut, and after the horizon before."""
+
+    months: int
+
+
+class Backtest(Later, frozen=True, kw_only=True):
+    """From each cut, the next `months` were priced. `flat_mdape` is without carrying the market."""
+
+    months: int
+    flat_mdape: float
+    cuts: tuple[Cut, ...]
+    horizons: tuple[Horizon, ...]
+
+
+class Valuation(Record, frozen=True, kw_only=True):
+    """How the valuation date stands to the table.
+
+    It is "within" the table, or past its end and "carried" by the table's own history, moved by
+    the user's "index", or held "flat": from the end, or from `held_from` on.
+    """
+
+    # The date was asked for, and is not merely the table's latest.
+    given: bool
+    carry: Literal["within", "carried", "index", "flat"]
+    months_ahead: float
+    # The move of the market from the table's end that prices allow for.
+    change: float
+    held_from: str | None
+    # The sales after the valuation date, which the model used all the same.
+    later_sales: int

@@ -8,7 +8,7 @@ from reportgen.results.record import Record
 # The usual bar for an automated valuation: half of the prices within a tenth.
 USABLE_ERROR = 0.10
 
-Basis = Literal["test", "cross_validation"]
+Basis = Literal["test", "cross_validation", "later_sales"]
 
 
 class Metrics(Record, frozen=True, kw_only=True):
@@ -105,6 +105,8 @@ class Interval(Record, frozen=True, kw_only=True):
     margin: float
     median_width: float
     calibration_rows: int
+    # The rows that `coverage` was measured on: the test rows, or the back-test's later sales.
+    rows: int | None = None
     by_price: tuple[Third, ...]
     by_estimate: tuple[Third, ...]
 
@@ -132,6 +134,15 @@ class Misses(Record, frozen=True, kw_only=True):
     predicted: tuple[float, ...]
 
 
+class Suspect(Record, frozen=True, kw_only=True):
+    """A price that looks mistyped, with its row as an editor or a spreadsheet numbers it."""
+
+    file: str
+    row: int
+    price: float
+    estimate: float
+
+
 class Suspects(Record, frozen=True, kw_only=True):
     """Prices over `factor` times off their held-out estimates, with the furthest few."""
 
@@ -140,6 +151,7 @@ class Suspects(Record, frozen=True, kw_only=True):
     error_share: float
     actual: tuple[float, ...]
     predicted: tuple[float, ...]
+    listed: tuple[Suspect, ...] = ()
 
 
 class Importance(Record, frozen=True, kw_only=True):

@@ -1,13 +1,14 @@
 """The two documents that `results.json` can hold: a study's results, or a markets overview."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from reportgen.results.answers.record import Answers
 from reportgen.results.changes import Changes
 from reportgen.results.checks import Check, Verdict
-from reportgen.results.clients import Client, ClientSummary, Steadiness
+from reportgen.results.clients import Client, ClientSummary, Grade, Steadiness
 from reportgen.results.data import DataSummary, Target
-from reportgen.results.index import NoIndex, PriceIndex
+from reportgen.results.dataframes import frame_of
+from reportgen.results.index import Backtest, NoIndex, PriceIndex, Valuation
 from reportgen.results.market import Areas, Effect, Geography
 from reportgen.results.models import (
     Growth,
@@ -95,12 +96,16 @@ class Results(Document, frozen=True, kw_only=True, tag="report"):
     market: str | None = None
     verdict: Verdict
     headline: Headline
+    # Where the headline rests on later sales: the same figures on shuffled rows.
+    shuffled: Headline | None = None
+    backtest: Backtest | None = None
     findings: tuple[Check, ...]
     checks: tuple[Check, ...]
     data: DataSummary
     target: Target
     context: Background
     as_of: str | None = None
+    valuation: Valuation | None = None
     index: PriceIndex | None = None
     # Why a dated table has no index.
     no_index: NoIndex | None = None
@@ -115,6 +120,7 @@ class Results(Document, frozen=True, kw_only=True, tag="report"):
     misses: Misses
     suspects: Suspects | None = None
     interval: Interval
+    grades: tuple[Grade, ...] = ()
     under_pricing: UnderPricing
     importance: tuple[Importance, ...]
     ratios: Ratios
@@ -132,6 +138,22 @@ class Results(Document, frozen=True, kw_only=True, tag="report"):
     changes: Changes | None = None
     method: Method
     answers: Answers | None = None
+
+    def __repr__(self) -> str:
+        h, names = self.headline, ", ".join(finding.code for finding in self.findings)
+        return (
+            f"Results: {self.title}\n"
+            f"  verdict        {self.verdict}\n"
+            f"  typical error  {h.mdape:.1%} ({h.basis}); MAE {h.mae:,.6g}\n"
+            f"  rows           {self.data.rows_used:,}; median price {self.target.median:,.10g}\n"
+            f"  model          {self.recommended}\n"
+            f"  clients        {self.client_count:,}\n"
+            f"  findings       {names or 'none'}"
+        )
+
+    def frame(self, name: str) -> Any:
+        """One of the tables as a DataFrame, such as "models", "clients" or "index.periods"."""
+        return frame_of(self, name)
 
     def model(self, id: str) -> Model:
         """The model with this id."""

@@ -5,7 +5,7 @@ from reportgen.errors import InputError
 from reportgen.processes import cores
 from reportgen.render.child import renderer
 from reportgen.runs.branding import presentation_of
-from reportgen.runs.single import edition_of, results_of
+from reportgen.runs.single import edition_of, guide_of, results_of
 from reportgen.study import Study
 
 
@@ -29,9 +29,14 @@ def produce(
 
             pool = pool_for(jobs, cluster)
             return produce_markets(study, presentation, previous, pool, render, progress=progress)
+        from reportgen.pricing.model_file import packed
         from reportgen.tables import read_table
 
         table = read_table(study)
-        results = results_of(table, study, presentation, jobs=jobs, progress=progress)
+        guide = guide_of(table, study)
+        results, pricer = results_of(
+            table, study, presentation, jobs=jobs, progress=progress, guide=guide
+        )
         progress("Drawing the report")
-        return Production(editions=(edition_of(results, render, previous.get(None)),))
+        model = packed(pricer.members()) if pricer and study.model.file else None
+        return Production(editions=(edition_of(results, render, previous.get(None)),), model=model)

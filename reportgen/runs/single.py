@@ -1,22 +1,52 @@
 """One report: a table becomes results, and results become files."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from reportgen.editions import PREDICTIONS, RESULTS, Edition, Progress
+from reportgen.errors import InputError
 from reportgen.render.child import Renderer
-from reportgen.render.predictions import prediction_rows, to_csv
+from reportgen.render.predictions import to_csv
 from reportgen.results import Overview, Results, compare, to_json
+from reportgen.results.clients import LISTED, Client
+from reportgen.results.dataframes import prediction_columns
 from reportgen.results.report import Presentation
 from reportgen.results.storage import listed
 from reportgen.runs.branding import title_of
 from reportgen.study import Study
 
 if TYPE_CHECKING:
+    from reportgen.pricing.pricer import Pricer
+    from reportgen.tables.guide import Guide
     from reportgen.tables.table import Table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Modelled(Edition):
+    """A market's edition, with all of its clients, and its pricer as members of a model file."""
+
+    clients: tuple[Client, ...]
+    members: dict[str, bytes] | None
+
+
+def guide_of(table: "Table", study: Study) -> "Guide | None":
+    """The study's own price index, if it names one."""
+    if study.analysis.index is None:
+        return None
+    import numpy as np
+
+    from reportgen.pricing.periods import day_of
+    from reportgen.tables.guide import read_guide
+
+    collected = study.context.collected
+    if table.dates is None and collected is None:
+        raise InputError("analysis.index needs dated rows, or context.collected, to start from.")
+    end = day_of(collected) if table.dates is None else float(np.nanmax(table.dates))
+    return read_guide(study.analysis.index, study.data, end)
 
 
 def results_of(
@@ -26,21 +56,28 @@ def results_of(
     *,
     jobs: int,
     progress: Progress,
+    guide: "Guide | None",
+    market: str | None = None,
     models: Mapping[str, Any] | None = None,
-) -> Results:
-    """Analyse a table as of now."""
-    from reportgen.analysis.engine import analyse
+    detailed: int = LISTED,
+    keep: bool = False,
+) -> "tuple[Results, Pricer | None]":
+    """Analyse a table as of now. There is a pricer if there are clients, or it is to be kept."""
+    from reportgen.analysis.engine import Request, analyse
 
-    return analyse(
-        table,
-        study,
+    request = Request(
         title=title_of(study),
         presentation=presentation,
         now=datetime.now().astimezone(),
         jobs=jobs,
-        custom=models or {},
         progress=progress,
+        custom=models or {},
+        guide=guide,
+        detailed=len(table.clients.names) if table.clients and study.report.sheets else detailed,
+        keep=keep or study.model.file is not None,
+        market=market,
     )
+    return analyse(table, study, request)
 
 
 def edition_of(
@@ -53,8 +90,7 @@ def edition_of(
         if isinstance(previous, Results):
             results = replace(results, changes=compare(previous, results))
         if results.clients and len(results.clients) == results.client_count:
-            rows = prediction_rows(results)
-            files[PREDICTIONS] = to_csv(rows, list(rows[0]))
+            files[PREDICTIONS] = to_csv(prediction_columns(results.clients), results.target.median)
         failures = [f'model "{m.id}" failed: {m.error}' for m in results.models if m.error]
         results = listed(results)
     drawn = render(results)

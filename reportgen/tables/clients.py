@@ -1,6 +1,11 @@
-"""Read the rows to price as the table's own columns. What cannot be read is an error, not a gap."""
+"""Read the rows to price as the table's own columns. A cell that cannot be read is unknown."""
 
-from dataclasses import dataclass
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,18 +13,31 @@ import pandas as pd
 
 from reportgen.errors import InputError, did_you_mean
 from reportgen.study.data import Data
-from reportgen.tables.cells import Cells, Grid, Indices, Mask
-from reportgen.tables.names import listed, match_columns, quoted, tidy
+from reportgen.tables import headings
+from reportgen.tables.cells import MISSING, Cells, Floats, Grid, Indices, Mask, as_text
+from reportgen.tables.formats.sources import clients_grid
+from reportgen.tables.names import fold, listed, match_columns, quoted, tidy
+from reportgen.tables.roles.exclusions import names_an_id
+from reportgen.tables.roles.sale_dates import days_of
 from reportgen.tables.roles.stray_rows import fill_counts, ragged_error
-from reportgen.tables.schema import Schema
+from reportgen.tables.schema import Schema, name_digest
 from reportgen.tables.table import Clients
-from reportgen.tables.values.conventions import find_conventions
-from reportgen.tables.values.forms import Form, read_like
+from reportgen.tables.values.amounts import same_currency
+from reportgen.tables.values.columns import Column
+from reportgen.tables.values.conventions import Conventions, find_conventions
+from reportgen.tables.values.forms import Form, read_labels_like, read_like
+from reportgen.tables.values.keys import item_keys
+from reportgen.tables.values.prices import read_prices
 from reportgen.tables.values.rewording import reword
 
 # Two words in lower case together, which "Mr and Mrs Jones" and "4 Elm Road" lack.
 _SENTENCE = r"^\D\S*\s(.*\s)?\p{Ll}+\s+\p{Ll}+\b"
 LABELS = ("name", "client", "client name")
+OWN_DATE = Form(name="as_of", kind="date")
+# How alike, from 0 to 1, a column's name must be to a feature's to be a slip of the pen.
+MISSPELT = 0.75
+
+ClientSource = pd.DataFrame | Mapping[str, object] | str | Path
 
 
 @dataclass(frozen=True)
@@ -28,6 +46,7 @@ class ClientCells:
 
     source: str
     names: list[str]
+    named: list[bool]
     columns: list[Cells]
 
     def find(self, name: str) -> Cells | None:
@@ -42,27 +61,47 @@ class ClientCells:
 
     def take(self, rows: Indices) -> "ClientCells":
         """These clients alone."""
-        names = [self.names[row] for row in rows.tolist()]
-        return ClientCells(self.source, names, [cells.take(rows) for cells in self.columns])
+        names, named = ([own[row] for row in rows.tolist()] for own in (self.names, self.named))
+        return ClientCells(self.source, names, named, [cells.take(rows) for cells in self.columns])
 
 
-def client_cells(grid: Grid) -> ClientCells:
-    """The rows that are clients, each with a name."""
-    source = grid.source.name
+def clients_in(
+    source: ClientSource, schema: Schema, *, every_row: bool = False
+) -> ClientCells | None:
+    """The rows that are clients, each with a name, if there are any.
+
+    With `every_row`, none of a DataFrame's is taken for a note, a total or an empty line.
+    """
+    if isinstance(source, Mapping):
+        source = pd.DataFrame([source])
+    whole = every_row and isinstance(source, pd.DataFrame)
+    origin = Path(source).expanduser() if isinstance(source, str) else source
+    if not isinstance(origin, pd.DataFrame | Path):
+        raise InputError(
+            f"clients must be a DataFrame, a dict or a path, not {type(source).__name__}"
+        )
+    # An export without rows may lack its header too, and hold only a byte-order mark.
+    short = isinstance(origin, Path) and origin.is_file() and origin.stat().st_size < 7
+    if short and not re.search(rb"\w", Path(str(origin)).read_bytes()):
+        return None
+    grid = clients_grid(origin, schema.knows, schema.encoding)
     if grid.ragged:
         raise ragged_error(grid)
     filled = _client_rows(grid) if grid.columns else np.zeros(0, bool)
+    filled |= whole
     if not filled.any():
-        raise InputError(f"{source} has no rows to price.")
-    unnamed = ClientCells(source, [], [cells.take(filled) for cells in grid.columns])
+        return None
+    columns = grid.columns if filled.all() else [cells.take(filled) for cells in grid.columns]
+    unnamed = ClientCells(grid.source.name, [], [], columns)
     labels = next(filter(None, map(unnamed.find, LABELS)), None)
-    texts = (
-        labels.spread(np.array(labels.text.to_pylist(), object), "")
-        if labels
-        else [""] * filled.sum()
-    )
-    names = [tidy(text) or f"Client {number}" for number, text in enumerate(texts, 1)]
-    return ClientCells(source, names, unnamed.columns)
+    texts = _texts(labels) if labels else [""] * filled.sum()
+    names = [text or f"Client {number}" for number, text in enumerate(texts, 1)]
+    return replace(unnamed, names=names, named=list(map(bool, texts)))
+
+
+def _texts(cells: Cells) -> list[str]:
+    distinct = cells.distinct.to_pylist() if cells.all_numbers else cells.text.to_pylist()
+    return list(cells.spread(np.array([tidy(as_text(cell)) for cell in distinct], object), ""))
 
 
 def _client_rows(grid: Grid) -> Mask:
@@ -77,66 +116,152 @@ def _client_rows(grid: Grid) -> Mask:
 
 
 def read_clients(given: ClientCells, schema: Schema) -> Clients:
-    """Type the clients. One without a date is priced as of the table's latest."""
-    _check_columns(given, schema)
+    """Type the clients. A column that they lack is unknown."""
+    forms, count = (*schema.features, *schema.texts), len(given.names)
+    absent = _absent(given, schema)
     alike = [given.find(f.name) for f in schema.features if not f.labelled or f.reworded]
-    given = ClientCells(given.source, given.names, list(given.columns))
+    given = replace(given, columns=list(given.columns))
     spare = {cells.name for cells in given.columns} - {cells.name for cells in alike if cells}
     reword(given.columns, spare=spare, least=0)
     told = Data(source=given.source, decimal=schema.decimal, date_order=schema.date_order)
-    conventions, count = find_conventions(given.columns, told), len(given.names)
-    features: dict[str, Any] = {}
-    missing = np.zeros((count, len(schema.features)), bool)
-    for position, form in enumerate(schema.features):
-        if (cells := given.find(form.name)) is None:
-            features[form.name] = _filled(form, None, count)
-            continue
-        column, unread = read_like(cells, form, conventions, given.source)
-        if unread.any():
-            raise _unreadable(given, cells, form, unread)
-        features[form.name] = column.categories() if form.labelled else column.numbers()
-        missing[:, position] = column.unknown() & (not form.often_blank)
-    frame = pd.DataFrame(features)
-    undated = frame[list(schema.latest)].isna().all(axis=1) & bool(schema.latest)
-    for form in schema.features if undated.any() else ():
-        if form.name in schema.latest:
-            values = frame[form.name].astype(object).mask(undated, schema.latest[form.name])
-            frame[form.name] = (
-                values.astype("str").astype("category") if form.labelled else values.astype(float)
-            )
+    conventions = find_conventions(given.columns, told)
+    problems: dict[int, list[str]] = defaultdict(list)
+    typed: dict[str, Column] = {}
+    missing = np.zeros((count, len(forms)), bool)
+    position = {form.name: place for place, form in enumerate(forms)}
+    for form in {f.name: f for f in (OWN_DATE, *schema.dates, *forms)}.values():
+        unknown = np.ones(count, bool)
+        if cells := given.find(form.name):
+            typed[form.name], unread = read_like(cells, form, conventions, given.source)
+            unknown = typed[form.name].unknown() & (not form.often_blank)
+            unknown |= _note(problems, cells, unread, _wanted(form))
+        if form.name in position and form.name not in schema.latest:
+            missing[:, position[form.name]] = unknown
+    days = np.full(count, np.nan)
+    if schema.dates and schema.dates[0].name in typed:
+        days = days_of([typed[form.name] for form in schema.dates if form.name in typed])
+    if OWN_DATE.name in typed and OWN_DATE.name not in position:
+        days = np.where(np.isnan(own := typed[OWN_DATE.name].numbers()), days, own)
+    own_ids = [cells for cells in given.columns if _is_id(cells.name, schema, position)]
+    key = next((c for c in given.columns if name_digest(c.name) == schema.key), None)
     return Clients(
         names=tuple(given.names),
-        features=frame,
-        missing=missing & frame.isna().to_numpy(),
-        undated=int(undated.sum()),
+        named=tuple(given.named),
+        features={f.name: _values(typed.get(f.name), f, count, schema) for f in forms},
+        missing=missing,
+        absent=absent,
+        days=days,
+        keys=item_keys(key) if key else np.zeros(count, np.uint64),
+        ids={cells.name: _texts(cells) for cells in own_ids},
+        listed=_listed_prices(given, schema, conventions, problems),
+        problems=dict(problems),
     )
 
 
-def _filled(form: Form, value: None, count: int) -> Any:
-    if form.labelled:
-        return pd.Categorical([value] * count, categories=pd.Index([], dtype="str"))
-    return np.full(count, np.nan)
+def _values(column: Column | None, form: Form, count: int, schema: Schema) -> Any:
+    """A feature's values. Where it gives the date and is blank, it takes the latest row's."""
+    latest = schema.latest.get(form.name)
+    if not form.labelled:
+        numbers = np.full(count, np.nan) if column is None else column.numbers()
+        return numbers if latest is None else np.nan_to_num(numbers, nan=float(latest))
+    if column is None:
+        return pd.Categorical(pd.array([latest] * count, dtype="str"))
+    labels = column.categories()
+    return (
+        labels if latest is None else pd.Categorical(pd.Series(labels, dtype="str").fillna(latest))
+    )
 
 
-def _check_columns(given: ClientCells, schema: Schema) -> None:
-    needed = (form.name for form in schema.features if form.name not in schema.latest)
-    if absent := [name for name in needed if given.find(name) is None]:
-        hint = did_you_mean(absent[0], [c.name for c in given.columns if not schema.knows(c.name)])
-        raise InputError(
-            f"{given.source} has no column {listed(absent)}, which the prices depend on.{hint} "
-            "Add what is missing, with empty cells where you do not know, "
-            "or leave it out of the study with --exclude or --features."
-        )
+def _absent(given: ClientCells, schema: Schema) -> tuple[str, ...]:
+    """The features that the clients lack. One that seems misspelt is an error."""
+    needed = [f.name for f in (*schema.features, *schema.texts) if f.name not in schema.latest]
+    absent = tuple(name for name in needed if given.find(name) is None)
+    strange = [
+        cells.name
+        for cells in (given.columns if absent else ())
+        if not (schema.knows(cells.name) or match_columns(cells.name, [*needed, *LABELS]))
+    ]
+    for name in absent:
+        if hint := did_you_mean(name, [s for s in strange if alike_names(s, name)]):
+            raise InputError(
+                f'{given.source} has no column "{name}", which the prices depend on.{hint} '
+                f'Rename that column, or add an empty "{name}" if it is something else.'
+            )
+    if needed and len(absent) == len(needed):
+        raise InputError(f"{given.source} has none of the table's columns: {listed(needed)}.")
+    return absent
 
 
-def _unreadable(given: ClientCells, cells: Cells, form: Form, unread: Mask) -> InputError:
+def alike_names(one: str, other: str) -> bool:
+    """Whether one may be the other, mistyped."""
+    return SequenceMatcher(None, fold(one), fold(other)).ratio() >= MISSPELT
+
+
+def _wanted(form: Form) -> str:
     unit = form.measure.unit if form.measure and form.kind == "numeric" else None
-    wanted = {"date": "a date", "flag": "yes or no"}.get(form.kind) or (
+    return {"date": "a date", "flag": "yes or no"}.get(form.kind) or (
         f"clearly one number in {unit}" if unit else "one plain number, as in the table"
     )
-    row = int((cells.codes == unread.argmax()).argmax())
-    return InputError(
-        f'{given.source}: {quoted(cells.example(unread))} under "{cells.name}", for '
-        f"{given.names[row]}, is not {wanted}. "
-        f"{'Write it with its unit' if unit else 'Correct the cell'} or leave it empty."
-    )
+
+
+def _note(problems: dict[int, list[str]], cells: Cells, unread: Mask, wanted: str) -> Mask:
+    """Name each cell that could not be read in its row's problems, and mark those rows."""
+    rows = cells.spread(unread, False)
+    for row in np.flatnonzero(rows).tolist():
+        cell = quoted(str(cells.text[cells.codes[row]]))
+        problems[row].append(f'{cell} under "{cells.name}" is not {wanted}')
+    return rows
+
+
+def _is_id(name: str, schema: Schema, features: dict[str, int]) -> bool:
+    if name_digest(name) in schema.ids:
+        return fold(name) != "name"
+    return names_an_id(name) and not match_columns(name, list(features))
+
+
+def _listed_prices(
+    given: ClientCells, schema: Schema, conventions: Conventions, problems: dict[int, list[str]]
+) -> Floats:
+    """From the table's price column, or else the one price that the table has no column for."""
+    others = [
+        cells
+        for cells in given.columns
+        if headings.PRICE.within(cells.name)
+        and not (schema.knows(cells.name) or headings.PER_AREA.within(cells.name))
+    ]
+    cells = given.find(schema.target) or (others[0] if len(others) == 1 else None)
+    values = np.full(len(given.names), np.nan)
+    if cells is None or not len(cells.distinct):
+        return values
+    wanted = "a price" + (f" in {schema.currency}" if schema.currency else "")
+    try:
+        prices = read_prices(cells, conventions, currency=schema.currency)
+    except InputError:
+        wanted = "clearly one price"
+    else:
+        ours = [
+            not (term.currency and schema.currency) or same_currency(term.currency, schema.currency)
+            for term in prices.terms
+        ]
+        values = np.where(np.array(ours)[prices.terms_of], prices.values, np.nan)
+    unread = np.zeros(len(cells.distinct) + 1, bool)
+    unread[cells.codes[np.isnan(values)]] = True
+    _note(problems, cells, unread[:-1] & ~cells.matching(MISSING), wanted)
+    return np.where(values > 0, values, np.nan)
+
+
+def clients_by_market(clients: ClientCells, form: Form) -> dict[str, Indices]:
+    """The positions of each market's clients. `form` is that of the column of markets."""
+    if (cells := clients.find(form.name)) is None:
+        raise InputError(
+            f'{clients.source} has no column "{form.name}" to give each client a market.'
+        )
+    return rows_by_label(read_labels_like(cells, form))
+
+
+def rows_by_label(column: Column) -> dict[str, Indices]:
+    """The positions of the rows that have each label."""
+    positions = column.lookup[column.codes]
+    order = np.argsort(positions, kind="stable")
+    starts = np.searchsorted(positions[order], np.arange(len(column.labels)))
+    return dict(zip(column.labels.tolist(), np.split(order, starts)[1:], strict=True))

@@ -2,21 +2,26 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
+from msgspec import structs
 
 from reportgen.errors import InputError
 from reportgen.study import Study
 from reportgen.tables.assembly import assemble
-from reportgen.tables.cells import Indices
-from reportgen.tables.clients import ClientCells, client_cells, read_clients
-from reportgen.tables.formats.sources import clients_grid, table_grid
+from reportgen.tables.clients import (
+    ClientCells,
+    clients_by_market,
+    clients_in,
+    read_clients,
+    rows_by_label,
+)
+from reportgen.tables.formats.sources import table_grid
 from reportgen.tables.roles.market_prices import select_prices
+from reportgen.tables.schema import name_digest
 from reportgen.tables.survey import Survey, survey_grid
 from reportgen.tables.table import Table
-from reportgen.tables.values.columns import Column
-from reportgen.tables.values.forms import Form, form_of, read_labels_like
+from reportgen.tables.values.forms import Form, form_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +45,7 @@ def read_table(
 ) -> Table:
     """Read the study's table and clients. A frame takes the place of the file of either."""
     survey = _surveyed(study, frame)
-    table = assemble(survey, survey.selection, study.data)
+    table = _with_schema(assemble(survey, survey.selection, study.data), study)
     asked = _clients(study, clients, table)
     return replace(table, clients=read_clients(asked, table.schema)) if asked else table
 
@@ -54,9 +59,9 @@ def read_markets(
     if survey.markets is None:
         raise InputError("name the column of markets with --split-by.")
     column = survey.markets.name
-    whole = assemble(survey, survey.selection, data)
+    whole = _with_schema(assemble(survey, survey.selection, data), study)
     priced, form = _clients(study, clients, whole), form_of(survey.markets, slice(None))
-    rows_of = _rows_by_label(survey.markets)
+    rows_of = rows_by_label(survey.markets)
     if not rows_of:
         raise InputError(f'"{column}" is empty, so it names no markets. Check --split-by.')
     clients_of = clients_by_market(priced, form) if priced else {}
@@ -65,7 +70,7 @@ def read_markets(
         # Each market has its own usual price, and may have its own currency.
         selection = select_prices(survey.prices, rows, data, [c.codes for c in survey.features])
         try:
-            tables[market] = assemble(survey, selection, data, market=True)
+            tables[market] = _with_schema(assemble(survey, selection, data, market=True), study)
         except InputError:
             too_small[market] = len(selection.rows)
             continue
@@ -86,13 +91,18 @@ def read_markets(
     )
 
 
-def clients_by_market(clients: ClientCells, form: Form) -> dict[str, Indices]:
-    """The positions of each market's clients. `form` is that of the column of markets."""
-    if (cells := clients.find(form.name)) is None:
-        raise InputError(
-            f'{clients.source} has no column "{form.name}" to give each client a market.'
-        )
-    return _rows_by_label(read_labels_like(cells, form))
+def _with_schema(table: Table, study: Study) -> Table:
+    ids = [column.name for column in table.excluded if column.reason == "identifier"]
+    schema = structs.replace(
+        table.schema,
+        target=table.target,
+        currency=table.currency,
+        texts=table.text_forms,
+        dates=table.date_forms,
+        key=name_digest(table.key_column) if table.key_column else None,
+        ids=frozenset(map(name_digest, (*ids, *study.data.identify))),
+    )
+    return replace(table, schema=schema)
 
 
 def _surveyed(study: Study, frame: pd.DataFrame | None) -> Survey:
@@ -104,13 +114,4 @@ def _surveyed(study: Study, frame: pd.DataFrame | None) -> Survey:
 
 def _clients(study: Study, frame: pd.DataFrame | None, table: Table) -> ClientCells | None:
     source = study.data.clients if frame is None else frame
-    if source is None:
-        return None
-    return client_cells(clients_grid(source, table.schema.knows, table.schema.encoding))
-
-
-def _rows_by_label(column: Column) -> dict[str, Indices]:
-    positions = column.lookup[column.codes]
-    order = np.argsort(positions, kind="stable")
-    starts = np.searchsorted(positions[order], np.arange(len(column.labels)))
-    return dict(zip(column.labels.tolist(), np.split(order, starts)[1:], strict=True))
+    return None if source is None else clients_in(source, table.schema)

@@ -17,6 +17,14 @@ class Schema(Struct, frozen=True, kw_only=True):
     columns: frozenset[str]
     # The features that say when a price was set, with their values in the latest row.
     latest: dict[str, float | str | None]
+    target: str = ""
+    currency: str | None = None
+    texts: tuple[Form, ...] = ()
+    # The columns that give a row's date, whether or not they are features.
+    dates: tuple[Form, ...] = ()
+    # The digests of the column that names items, and of all that hold ids.
+    key: str | None = None
+    ids: frozenset[str] = frozenset()
     decimal: Literal[".", ","] | None = None
     date_order: Literal["dmy", "mdy"] | None = None
     encoding: str | None = None

@@ -20,16 +20,23 @@ FEWEST_TO_SHOW = 3
 class Clients:
     """The rows to price, in the order of their file.
 
-    `features` has the table's columns and types. Its categoricals keep their own categories,
-    so that a value the table lacks can be named.
+    `features` has the table's features and then its texts, in the table's types. The categoricals
+    keep their own categories, so that a value the table lacks can be named.
     """
 
     names: tuple[str, ...]
-    features: pd.DataFrame
-    # By client and feature: a blank where the table nearly always has a value.
+    named: tuple[bool, ...]
+    features: dict[str, Any]
+    # By client and feature: not given, not readable, or blank where the table seldom is.
     missing: NDArray[np.bool_]
-    # How many had no date, and were given the table's latest.
-    undated: int = 0
+    absent: tuple[str, ...]
+    # Each client's own date, the key of its item and its listed price: NaN or 0 for none.
+    days: NDArray[np.float64]
+    keys: NDArray[np.uint64]
+    listed: NDArray[np.float64]
+    ids: dict[str, list[str]]
+    # By client: what could not be read.
+    problems: dict[int, list[str]]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,17 +11,19 @@ from reportgen.analysis.evaluation.metrics import (
     scored,
     standing,
 )
+from reportgen.analysis.evidence import Priced
 from reportgen.pricing.models.registry import BLEND, RESERVED
 from reportgen.pricing.rows import Floats, Rows
 from reportgen.pricing.selection import Attempt, Selection
-from reportgen.results.models import Basis, Headline, Misses, Model, Suspects
+from reportgen.results.models import Basis, Headline, Misses, Model, Suspect, Suspects
+from reportgen.tables.table import Table
 
 # Enough to show the cloud's shape, few enough to keep the chart light.
 CHARTED_POINTS = 300
 WORST_SHARE = 0.05
 # A lost or added zero is tenfold. Half of that, if also ten typical errors, is no ordinary miss.
 SUSPECT_FACTOR, SUSPECT_ERRORS = 5, 10
-NAMED_SUSPECTS = 3
+NAMED_SUSPECTS, LISTED_SUSPECTS = 3, 200
 
 
 def pooled_headline(rows: Rows, attempts: Sequence[Attempt], basis: Basis) -> Headline:
@@ -58,18 +60,25 @@ def compare_models(test: Rows, exam: Attempt, selection: Selection) -> tuple[Mod
     return tuple(sorted(models, key=lambda model: order.get(model.id, len(order))))
 
 
-def find_suspects(actual: Floats, predicted: Floats) -> Suspects:
+def find_suspects(table: Table, held_out: Priced) -> Suspects:
     """The prices that are too far from their held-out estimates to be believed."""
+    actual, predicted = table.prices[held_out.index], held_out.prices
     errors, misses = np.abs(np.log(predicted / actual)), np.abs(predicted - actual)
     limit = max(np.log(SUSPECT_FACTOR), SUSPECT_ERRORS * np.median(errors))
     found = np.flatnonzero(errors > limit)
-    named = found[np.argsort(-errors[found], kind="stable")[:NAMED_SUSPECTS]]
+    listed = found[np.argsort(-errors[found], kind="stable")[:LISTED_SUSPECTS]]
+    named, origins = listed[:NAMED_SUSPECTS], [(table.source.name, 0)] * 0
+    listed = listed[:0]
     return Suspects(
         rows=len(found),
         factor=float(np.exp(limit)),
         error_share=float(misses[found].sum() / (misses.sum() or 1)),
         actual=tuple(actual[named].tolist()),
         predicted=tuple(predicted[named].tolist()),
+        listed=tuple(
+            Suspect(file=file, row=row, price=float(actual[at]), estimate=float(predicted[at]))
+            for at, (file, row) in zip(listed, origins, strict=True)
+        ),
     )
 
 

@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 import numpy as np
 
 from reportgen.analysis.evaluation.metrics import Bootstrap
+from reportgen.pricing.facts import differing
 from reportgen.pricing.rows import Floats, Matrix, Rows, pick
 from reportgen.results.models import Importance
 
@@ -21,9 +22,18 @@ def permutation_importance(
 ) -> tuple[tuple[Importance, ...], int]:
     """The features, strongest first, and the rows used. Latitude and longitude move together."""
     layout = test.layout
-    chosen = {layout.names.index(name) for name in candidates[:MOST_FEATURES]}
-    sets = [(column,) for column in sorted(chosen - set(layout.coordinates or ()))]
-    groups: list[tuple[int, ...]] = [*sets, *([layout.coordinates] if layout.coordinates else [])]
+    groups: dict[tuple[str, ...], list[int]] = {
+        (name,): [layout.names.index(name)] for name in candidates[:MOST_FEATURES]
+    }
+    for column in layout.timing:
+        groups.pop((layout.names[column],), None)
+    if layout.timing:
+        groups[layout.names[layout.timing[0]],] = [*layout.timing, layout.day]
+    if located := [(layout.names[column],) for column in layout.coordinates or ()]:
+        groups = {names: own for names, own in groups.items() if names not in located}
+        groups[located[0] + located[1]] = list(layout.coordinates or ())
+    for text in layout.texts:
+        groups.setdefault((text.name,), []).extend(range(text.first, text.first + text.width))
     count = int(np.clip(BUDGET // len(groups), FEWEST_ROWS, MOST_ROWS))
     random = np.random.default_rng(0)
     # A small test set is used several times over, shuffled differently each time.
@@ -31,16 +41,16 @@ def permutation_importance(
     donors = pick(rows.x, random.permutation(count))
     usual, bootstrap = np.abs(price(rows.x) - rows.y), Bootstrap(rows.groups)
 
-    def shuffle(columns: tuple[int, ...]) -> Importance:
-        x = rows.x.copy(order="F")
+    def shuffle(names: tuple[str, ...]) -> Importance:
+        x, columns = rows.x.copy(order="F"), groups[names]
         x[:, columns] = donors[:, columns]
         # A row that was dealt its own value again, as most are for a rare flag, keeps its price.
-        moved = np.flatnonzero((x[:, columns] != rows.x[:, columns]).any(axis=1))
+        moved = np.flatnonzero(differing(x[:, columns], rows.x[:, columns]).any(axis=1))
         rises = np.zeros(count)
         if moved.size:
             rises[moved] = np.abs(price(pick(x, moved)) - rows.y[moved]) - usual[moved]
         return Importance(
-            features=tuple(layout.names[column] for column in columns),
+            features=names,
             rise=float(rises.mean()),
             noise=float(bootstrap.means(rises).std()),
         )

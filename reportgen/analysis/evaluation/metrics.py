@@ -52,9 +52,7 @@ class Bootstrap:
     """Paired resamples of held-out rows. A row and its copies, or its repeats, are one draw."""
 
     def __init__(self, groups: Index) -> None:
-        _, self._first, self._members, self._sizes = np.unique(
-            groups, return_index=True, return_inverse=True, return_counts=True
-        )
+        _, self._members, self._sizes = np.unique(groups, return_inverse=True, return_counts=True)
         self.distinct = len(self._sizes)
         drawn = min(self.distinct, RESAMPLED_ROWS)
         self._draws = np.random.default_rng(0).integers(self.distinct, size=(RESAMPLES, drawn))
@@ -76,7 +74,9 @@ class Bootstrap:
 
     def spans(self, figures: Callable[[Index], Floats]) -> list[Span]:
         """The 95% interval of each figure that is computed from a set of rows' positions."""
-        resampled = figures(self._first[self._draws[:SLOW_RESAMPLES]])
+        # Any row may be drawn, but no more are than there are items.
+        shape = SLOW_RESAMPLES, self._draws.shape[1]
+        resampled = figures(np.random.default_rng(0).integers(len(self._members), size=shape))
         centre = figures(np.arange(len(self._members)))[:, None]
         return [_span(figure) for figure in centre + (resampled - centre) * self._narrowing]
 

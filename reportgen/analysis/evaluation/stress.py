@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.analysis.evaluation.metrics import percentage_errors
 from reportgen.analysis.evidence import Priced
-from reportgen.pricing.rows import Floats, Index, Rows
+from reportgen.pricing.rows import Index, Rows
 from reportgen.pricing.splits import Split
 from reportgen.results.models import USABLE_ERROR, Segment, StressTest
 from reportgen.tables.table import Table
@@ -19,8 +19,9 @@ FORWARD_RATIO, AREA_RATIO = 1.2, 1.5
 WEAK_SEGMENT = 1.75
 
 
-def later_split(rows: Rows, dates: Floats) -> list[Split]:
-    """The past against the latest fifth, if the dates allow."""
+def later_split(rows: Rows) -> list[Split]:
+    """The past against the latest fifth, where the dates allow no back-test."""
+    dates = rows.days
     known = np.unique(dates[~np.isnan(dates)], return_counts=True)
     if len(known[0]) < 2:
         return []
@@ -126,6 +127,8 @@ def weak_segments(rows: Rows, table: Table, usual: Priced) -> tuple[Segment, ...
         counts = np.bincount(codes, minlength=len(levels))[: len(levels)]
         sizeable = (counts >= max(30, 0.02 * len(index))) & (counts <= len(index) - 30)
         for code in np.flatnonzero(sizeable):
+            if table.kinds[name] != "flag" and not table.shows(name, levels[code]):
+                continue
             judged, own = True, errors[codes == code]
             error, others = float(np.median(own)), float(np.median(errors[codes != code]))
             # The median's lower bound at three standard errors, since many segments are tried.

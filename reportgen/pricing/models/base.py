@@ -6,14 +6,17 @@ from typing import ClassVar, Self
 from reportgen.pricing.models.linear import Linear
 from reportgen.pricing.rows import Floats, Matrix, Part, Rows
 
+# The models that look rows up hold the first so many, which bounds the size of a model file.
+MOST_KEPT = 150_000
+
 
 @dataclass(frozen=True, kw_only=True)
 class Training:
-    """The rows to learn from. `rows` has each distinct one once, and `raw` all as they were."""
+    """The rows to learn from. `rows` are distinct and prepared, and `raw` as in the table."""
 
     raw: Rows
     rows: Rows
-    # The price, or its logarithm.
+    # The price at the table's end, or its logarithm.
     outcome: Floats
     weights: Floats
     linear: Linear
@@ -29,6 +32,9 @@ class Asked:
     raw: Matrix
     x: Matrix
     linear: Floats
+    # What sizes beyond the table add to the outcome, and the market's level on each row's day.
+    beyond: Floats
+    level: Floats
 
 
 class Model(Part, frozen=True, tag_field="model"):

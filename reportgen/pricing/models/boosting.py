@@ -7,10 +7,10 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from reportgen.pricing.models.base import Asked, Model, Training
+from reportgen.pricing.models.base import MOST_KEPT, Asked, Model, Training
 from reportgen.pricing.models.booster import Booster
 from reportgen.pricing.models.encoding import category_means, encode, means_of
-from reportgen.pricing.models.linear import BLOCK
+from reportgen.pricing.models.terms import BLOCK
 from reportgen.pricing.rows import Floats, Index, Matrix, Part
 
 # Starting from half of the linear fit keeps its smooth slopes and leaves the trees room to
@@ -35,7 +35,7 @@ class Surroundings(Part, frozen=True):
         if not (columns := training.rows.layout.coordinates):
             return None
         places, outcome = training.rows.x[:, columns], training.outcome
-        known = np.flatnonzero(~np.isnan(places).any(axis=1))
+        known = np.flatnonzero(~np.isnan(places).any(axis=1))[:MOST_KEPT]
         if len(known) <= 3 * DISTRICT:
             return None
         values = np.array([outcome, outcome - training.fitted], dtype=np.float32)[:, known]
@@ -65,13 +65,14 @@ class Surroundings(Part, frozen=True):
 class Features(Part, frozen=True):
     """What the trees see."""
 
+    used: Index
     means: dict[int, Floats]
     surroundings: Surroundings | None
     dates: tuple[int, ...]
 
     def __call__(self, x: Matrix, *, own: bool) -> Matrix:
         """The columns with categories as their means, then the surroundings and the calendar."""
-        parts = [encode(x, self.means).T]
+        parts = [encode(x, self.means).T[self.used]]
         if self.surroundings:
             parts.append(self.surroundings(x, own=own).T)
         for column in self.dates:
@@ -93,15 +94,19 @@ class Boosting(Model, frozen=True, tag="boosting"):
     @classmethod
     def fit(cls, training: Training, most: int) -> Self:
         rows, outcome = training.rows, training.outcome
-        features = Features(means_of(rows, outcome), Surroundings.fit(training), rows.layout.dates)
+        dates = tuple(c for c in rows.layout.dates if not np.isnan(rows.x[:, c]).all())
+        used = np.flatnonzero(~np.isnan(rows.x).all(axis=0))
+        features = Features(used, means_of(rows, outcome), Surroundings.fit(training), dates)
         x = features(rows.x, own=True)
         for column, means in features.means.items():
             if len(rows) < SPARSE * np.count_nonzero(means):
                 codes = rows.x[:, column].astype(np.intp)
-                x[:, column] = _crossed_means(codes, outcome - outcome.mean(), len(means))
+                crossed = _crossed_means(codes, outcome - outcome.mean(), len(means))
+                x[:, np.searchsorted(used, column)] = crossed
         remainder = outcome - HEAD_START * training.fitted
         offset = float(np.median(remainder))
         unit = float(max(np.median(np.abs(outcome - training.fitted)), 0.05 * outcome.std())) or 1.0
+        rising = np.isin(np.arange(x.shape[1]), np.searchsorted(used, training.linear.rising))
         trees = Booster.grow(
             x,
             (remainder - offset) / unit,
@@ -113,6 +118,7 @@ class Boosting(Model, frozen=True, tag="boosting"):
             num_leaves=int(np.clip(len(rows) ** 0.5 / 4, 5, 63)),
             min_data_in_leaf=int(np.clip(len(rows) // 10, 3, 10)),
             feature_fraction=min(0.5, 60 / x.shape[1]) if x.shape[1] > 2 else 1,
+            monotone_constraints=rising.astype(int).tolist(),
             boost_from_average=False,
             feature_pre_filter=False,
             force_col_wise=True,

@@ -1,105 +1,44 @@
 """Ridge regression on piecewise-linear curves, refitted so that outliers count for less."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
+from scipy.sparse import csr_array
 
-from reportgen.pricing.models.encoding import (
-    PRIOR_ROWS,
-    category_means,
-    encode,
-    means_of,
-    median_of,
-)
+from reportgen.pricing.models.encoding import PRIOR_ROWS, category_means
+from reportgen.pricing.models.terms import BLOCK, MOST_INDICATORS, Terms
 from reportgen.pricing.rows import Floats, Index, Matrix, Part, Rows
 
 # The solve is cubic in the number of terms. Past this, the weakest features are left out.
 MOST_TERMS = 600
-# A category with more values than this gets a shrunken mean residual for each, not a term.
-MOST_INDICATORS = 100
-# Rows whose terms are held in memory at once, and that place the knots.
-BLOCK = 50_000
 PENALTIES = np.logspace(-2, 5, 22)
 # Residuals beyond this many median residuals count in proportion, not by their square.
 HUBER = 1.5
+# Among more rows than this, none pulls the fit towards itself by much.
+PULLING_ROWS = 3000
+# A size may lower the price if its curve falls by this many standard errors.
+CLEAR_FALL = 4
+
+Blocks = Iterable[tuple[slice, Matrix]]
 
 
-class Terms(Part, frozen=True):
-    """The basis: ramps between quantiles for a number, indicators for a category.
+@dataclass(frozen=True)
+class Levels:
+    """The outcome of one and the same item in each period, and the covariance of those."""
 
-    Ramps are flat past the ends, so one absurd value cannot carry a price with it.
-    """
-
-    knots: dict[int, Matrix]
-    medians: dict[int, float]
-    # By column: where its terms start and stop.
-    spans: dict[int, tuple[int, int]]
-    size: int
-
-    @classmethod
-    def fit(cls, rows: Rows, outcome: Floats, most: int) -> Self:
-        """Place the knots. Of too many terms, those of the weakest columns are left out."""
-        step = len(rows) // BLOCK + 1
-        sample = rows.take(np.arange(0, len(rows), step))
-        pieces = int(np.clip(len(rows) ** (1 / 3) / 3, 3, 10))
-        even = np.linspace(0, 1, pieces + 1)
-        with_tails = np.array([0.001, 0.02, *even[1:-1], 0.98, 0.999])
-        knots, medians, spans, size = {}, {}, {}, 1
-        for column in _by_relevance(sample, outcome[::step]):
-            values, levels = sample.x[:, column], rows.layout.levels[column]
-            if levels is not None:
-                width = len(levels) + 1 if len(levels) <= MOST_INDICATORS else 0
-            elif (present := np.sort(values[~np.isnan(values)])).size:
-                # Every later row is priced at the last date, which a few rows must not decide.
-                shares = even if column in rows.layout.dates else with_tails
-                knots[column] = np.unique(
-                    present[(shares * (present.size - 1)).round().astype(int)]
-                )
-                medians[column] = float(present[present.size // 2])
-                width = len(knots[column]) + (present.size < values.size)
-            else:
-                continue
-            if 0 < width <= most - size:
-                spans[column] = size, size + width
-                size += width
-        return cls(knots, medians, spans, size)
-
-    def blocks(self, x: Matrix) -> Iterator[tuple[slice, Matrix]]:
-        """The terms, one to a row, for each block of `x`."""
-        for start in range(0, len(x), BLOCK):
-            part = slice(start, start + BLOCK)
-            terms = np.empty((self.size, len(x[part])), dtype=np.float32)
-            # Large, so that the penalty leaves the intercept alone.
-            terms[0] = 10
-            for column, (first, stop) in self.spans.items():
-                self._fill(terms[first:stop], x[part, column], column)
-            yield part, terms
-
-    def _fill(self, terms: Matrix, values: Matrix, column: int) -> None:
-        if column not in self.knots:
-            np.equal(np.arange(len(terms), dtype=np.float32)[:, None], values, out=terms)
-            return
-        knots, gaps = self.knots[column], np.isnan(values)
-        ramps = terms[: len(knots) - 1]
-        filled = np.where(gaps, self.medians[column], values)
-        starts, ends = knots[:-1, None], knots[1:, None]
-        np.minimum(np.maximum(filled, starts, out=ramps), ends, out=ramps)
-        ramps -= starts
-        ramps /= 2 * (ends - starts)
-        ramps -= 0.25
-        # Their sum is a term too, which makes a steady slope cheaper than a wiggle.
-        terms[len(ramps)] = ramps.sum(axis=0) * (4 / len(knots))
-        terms[len(knots) :] = gaps
+    levels: Floats
+    covariance: Floats
 
 
-def _by_relevance(rows: Rows, outcome: Floats) -> list[int]:
-    encoded = encode(rows.x, means_of(rows, outcome), lambda c: median_of(rows.x[:, c])).astype(
-        float
-    )
-    encoded -= encoded.mean(axis=0)
-    links = np.abs(outcome @ encoded) / (np.linalg.norm(encoded, axis=0) + 1e-30)
-    return list(map(int, np.argsort(-links, kind="stable")))
+@dataclass(frozen=True)
+class Fitted:
+    """What a fit says of its own rows. `curves` leaves out the level, and each row's own pull."""
+
+    curves: Floats
+    periods: Levels
 
 
 class Linear(Part, frozen=True):
@@ -108,8 +47,10 @@ class Linear(Part, frozen=True):
     centre: float
     terms: Terms
     slopes: Floats
-    # For the categories with too many values to have terms.
+    # For the categories with too many values to have terms: a shrunken mean residual for each.
     effects: dict[int, Floats]
+    # The sizes whose curves never fall.
+    rising: tuple[int, ...]
 
     @classmethod
     def fit(
@@ -117,13 +58,15 @@ class Linear(Part, frozen=True):
         rows: Rows,
         outcome: Floats,
         weights: Floats,
+        periods: Index | None = None,
         *,
         most_terms: int = MOST_TERMS,
         robust: bool = True,
-    ) -> tuple[Self, Floats]:
-        """The model, and what it says of each row without that row's pull on a rare category."""
-        centre = float(outcome.mean())
-        centred = outcome - centre
+    ) -> tuple[Self, Fitted]:
+        """Each period has a level of its own, so only differences within periods set the curves."""
+        periods = np.zeros(len(rows), np.intp) if periods is None else periods
+        mean = float(outcome.mean())
+        centred = outcome - mean
         terms = Terms.fit(rows, centred, most_terms)
         crowded = {
             column: (rows.x[:, column].astype(np.intp), len(levels) + 2)
@@ -132,21 +75,33 @@ class Linear(Part, frozen=True):
         }
         own = {column: np.zeros(size) for column, (_, size) in crowded.items()}
         held = list(terms.blocks(rows.x)) if len(rows) <= 3 * BLOCK else None
-        effects, trust = np.zeros(len(rows)), weights
-        for _ in range(4 if crowded else 1 + robust):
-            slopes = _ridge(iter(held or terms.blocks(rows.x)), centred - effects, trust)
-            curves = _curves(slopes, iter(held or terms.blocks(rows.x)))
+        sizes = {c: terms.rises(c) for c in rows.layout.sizes if c in terms.spans}
+        effects, trust, bound = np.zeros(len(rows)), weights, 0.0
+        for _ in range(3 if crowded else 1 + robust):
+            ridge = _Ridge(held or terms.blocks(rows.x), centred - effects, trust, periods)
+            slopes, rising = ridge.kept_rising(sizes)
+            curves, levels = _curves(slopes, held or terms.blocks(rows.x)), ridge.levels(slopes)
+            left = centred - curves - levels[periods]
             for column, (codes, size) in crowded.items():
                 effects -= own[column][codes]
-                own[column] = category_means(codes, centred - curves - effects, size)
+                own[column] = category_means(codes, left - effects, size)
                 effects += own[column][codes]
-            residuals = centred - curves - effects
-            if robust and (bound := HUBER * np.median(np.abs(residuals))):
+            residuals, used = left - effects, trust
+            if robust and (bound := HUBER * float(np.median(np.abs(residuals)))):
                 trust = weights * bound / np.maximum(np.abs(residuals), bound)
-        fitted = outcome - residuals
+        pull = np.zeros(len(rows))
+        if held and len(rows) <= PULLING_ROWS:
+            leverage = (used * ridge.leverage(held[0][1], periods)).clip(0, 0.7)
+            pull += leverage / (1 - leverage)
         for codes, _ in crowded.values():
-            fitted -= residuals / (np.bincount(codes)[codes] + PRIOR_ROWS - 1)
-        return cls(centre, terms, slopes, own), fitted
+            pull += 1 / (np.bincount(codes)[codes] + PRIOR_ROWS - 1)
+        # The variance of a Huber mean, on which the levels rest.
+        unpulled, bound = residuals * (1 + pull), bound or np.inf
+        inside = max(0.3, float((np.abs(unpulled) <= bound).mean()))
+        variance = (unpulled.clip(-bound, bound) ** 2).mean() / inside**2
+        covariance = variance * ridge.level_covariance(np.bincount(periods))
+        fitted = Fitted(curves + effects - residuals * pull, Levels(levels + mean, covariance))
+        return cls(mean + float(levels[periods].mean()), terms, slopes, own, rising), fitted
 
     def predict(self, x: Matrix) -> Floats:
         """The outcome for each row."""
@@ -155,40 +110,105 @@ class Linear(Part, frozen=True):
             predicted += effects[x[:, column].astype(np.intp)]
         return predicted
 
+    def parts(self, x: Matrix) -> Floats:
+        """What each column adds to each row's outcome."""
+        parts = np.zeros(x.shape)
+        for rows, terms in self.terms.blocks(x):
+            for column, (first, stop) in self.terms.spans.items():
+                parts[rows, column] = self.slopes[first:stop] @ terms[first:stop]
+        for column, effects in self.effects.items():
+            parts[:, column] = effects[x[:, column].astype(np.intp)]
+        return parts
+
+    def of_sizes(self) -> Self:
+        """The part of the model that the rising sizes make."""
+        spans, slopes, size = {}, [np.empty(0)], 0
+        for column in self.rising:
+            first, stop = self.terms.spans[column]
+            spans[column], size = (size, size + stop - first), size + stop - first
+            slopes.append(self.slopes[first:stop])
+        terms = replace(self.terms, spans=spans, size=size)
+        return type(self)(0, terms, np.concatenate(slopes), {}, self.rising)
+
     def influence(self, x: Matrix) -> Floats:
         """How far each column moves the prediction across these rows: a standard deviation."""
-        x = x[:: len(x) // 2000 + 1]
-        _, terms = next(self.terms.blocks(x))
-        spread = np.zeros(x.shape[1])
-        for column, (first, stop) in self.terms.spans.items():
-            spread[column] = (self.slopes[first:stop] @ terms[first:stop]).std()
-        for column, effects in self.effects.items():
-            codes: Index = x[:, column].astype(np.intp)
-            spread[column] = effects[codes].std()
-        return spread
+        return np.asarray(self.parts(x[:: len(x) // 2000 + 1]).std(axis=0))
 
 
-def _curves(slopes: Floats, blocks: Iterator[tuple[slice, Matrix]]) -> Floats:
+def _curves(slopes: Floats, blocks: Blocks) -> Floats:
     # Not a BLAS product, whose rounding varies with a row's place in the block.
     return np.concatenate([np.einsum("t,tr->r", slopes, terms) for _, terms in blocks])
 
 
-def _ridge(blocks: Iterator[tuple[slice, Matrix]], outcome: Floats, weights: Floats) -> Floats:
-    roots = np.sqrt(weights)
-    scaled = outcome * roots
-    gram: Floats = np.zeros(1)
-    moments: Floats = np.zeros(1)
-    for part, terms in blocks:
-        weighted = terms * roots[part].astype(np.float32)
-        gram = gram + weighted @ weighted.T
-        moments = moments + weighted @ scaled[part].astype(np.float32)
-    values, vectors = np.linalg.eigh(gram)
-    values, loads = values.clip(0), vectors.T @ moments
-    # The floor stays above the rounding error of single-precision sums.
-    penalties = np.maximum(PENALTIES, 1e-5 * len(outcome))
-    inverse = 1 / (values + penalties[:, None])
-    left = scaled @ scaled - ((2 * inverse - values * inverse**2) * loads**2).sum(axis=1)
-    # Charging 1.2 for each degree of freedom offsets the criterion's taste for overfitting.
-    freedom = np.maximum(len(outcome) - 1.2 * (values * inverse).sum(axis=1), 1e-6)
-    best = np.argmin(np.maximum(left, 1e-6 * (scaled @ scaled)) / freedom**2)
-    return np.asarray(vectors @ (loads * inverse[best]))
+class _Ridge:
+    """One weighted solve, on terms and outcomes less their periods' means."""
+
+    def __init__(self, blocks: Blocks, outcome: Floats, weights: Floats, periods: Index) -> None:
+        totals = np.bincount(periods, weights) + 1e-30
+        self._outcomes = np.bincount(periods, weights * outcome) / totals
+        roots = np.sqrt(weights)
+        scaled = (outcome - self._outcomes[periods]) * roots
+        gram: Floats = np.zeros(1)
+        moments: Floats = np.zeros(1)
+        sums: Floats = np.zeros(1)
+        for part, terms in blocks:
+            root = roots[part].astype(np.float32)
+            weighted = terms * root
+            gram = gram + weighted @ weighted.T
+            moments = moments + weighted @ scaled[part].astype(np.float32)
+            if len(totals) == 1:
+                sums = sums + (weighted @ root)[:, None]
+            else:
+                shape = len(root), len(totals)
+                sums = sums + weighted @ csr_array(
+                    (root, periods[part], np.arange(len(root) + 1)), shape
+                )
+        self._means = sums / totals
+        values, vectors = np.linalg.eigh(gram - self._means @ sums.T)
+        values, loads = values.clip(0), vectors.T @ moments
+        # The floor stays above the rounding error of single-precision sums.
+        penalties = np.maximum(PENALTIES, 1e-5 * len(outcome))
+        inverse = 1 / (values + penalties[:, None])
+        left = scaled @ scaled - ((2 * inverse - values * inverse**2) * loads**2).sum(axis=1)
+        left = np.maximum(left, 1e-6 * (scaled @ scaled))
+        # Charging 1.2 for each degree of freedom offsets the criterion's taste for overfitting.
+        freedom = np.maximum(
+            len(outcome) - len(totals) - 1.2 * (values * inverse).sum(axis=1), 1e-6
+        )
+        best = np.argmin(left / freedom**2)
+        self._root = vectors * np.sqrt(inverse[best])
+        self._slopes = vectors @ (loads * inverse[best])
+        self._variance = left[best] / max(freedom[best], 1)
+
+    def kept_rising(self, sizes: dict[int, Floats]) -> tuple[Floats, tuple[int, ...]]:
+        """The best slopes under which no size's curve falls, but for those that clearly do."""
+        slopes = self._slopes
+        rising = {c: rises for c, rises in sizes.items() if not self._falls(rises[1:-1])}
+        rises = np.vstack([np.empty((0, len(slopes))), *rising.values()])
+        level = np.zeros(len(rises), bool)
+        while (falling := ~level & (rises @ slopes < 0)).any():
+            level |= falling
+            tied = rises[level] @ self._root
+            slopes = (
+                self._slopes - self._root @ np.linalg.lstsq(tied, rises[level] @ self._slopes)[0]
+            )
+        return slopes, tuple(rising)
+
+    def _falls(self, rises: Floats) -> bool:
+        fall = rises[rises @ self._slopes < 0].sum(axis=0)
+        error = np.sqrt(self._variance) * np.linalg.norm(fall @ self._root)
+        return bool(fall @ self._slopes < -CLEAR_FALL * error)
+
+    def levels(self, slopes: Floats) -> Floats:
+        """What the curves leave of each period's mean outcome."""
+        return np.asarray(self._outcomes - slopes @ self._means)
+
+    def leverage(self, terms: Matrix, periods: Index) -> Floats:
+        """The part that each row's own outcome has in its fitted value, at a weight of 1."""
+        centred = (terms - self._means[:, periods]).astype(np.float32)
+        return np.asarray(np.square(self._root.T.astype(np.float32) @ centred).sum(axis=0))
+
+    def level_covariance(self, counts: Index) -> Floats:
+        """For a variance of 1: the luck of each period's rows, and the doubt about their mix."""
+        mix = self._root.T @ (self._means - (self._means @ counts / counts.sum())[:, None])
+        return np.asarray(np.diag(1 / np.maximum(counts, 1)) + mix.T @ mix)

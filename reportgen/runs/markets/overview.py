@@ -1,14 +1,11 @@
-"""The overview of all markets, and the one file with every client's price."""
+"""The overview of all markets."""
 
-import csv
-import io
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from reportgen.analysis.describe.statistics import describe_target
 from reportgen.analysis.evaluation.equity import across_markets
-from reportgen.editions import PREDICTIONS, Edition
-from reportgen.render.predictions import COLUMNS, NOTES, as_text, to_csv
+from reportgen.editions import Edition
 from reportgen.results import Overview, Results
 from reportgen.results.overview import Market, Unmodelled
 from reportgen.results.report import Presentation
@@ -59,19 +56,3 @@ def overview_of(
         client_count=len(markets.client_names),
         unpriced_clients=len(markets.client_names) - sum(market.clients for market in lines),
     )
-
-
-def all_predictions(markets: Markets, editions: Sequence[Edition]) -> bytes:
-    """Every client in the order of their file. One whose market has no report has no price."""
-    priced = {
-        edition.market: csv.DictReader(io.StringIO(edition.files[PREDICTIONS].decode("utf-8-sig")))
-        for edition in editions
-        if PREDICTIONS in edition.files
-    }
-    rows = [
-        (next(priced[market]) if market in priced else {"name": as_text(name)})
-        | {"market": as_text(market or "")}
-        for name, market in zip(markets.client_names, markets.client_markets, strict=True)
-    ]
-    present = {"price", "low", "high"}.union(*rows)
-    return to_csv(rows, [column for column in (*COLUMNS, *NOTES, "market") if column in present])

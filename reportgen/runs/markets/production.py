@@ -1,26 +1,29 @@
 """Read the table once, have each market reported on, and add the overview."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from msgspec import structs
 
 from reportgen.editions import PREDICTIONS, Edition, Previous, Production, Progress
 from reportgen.errors import cause_of
+from reportgen.pricing.saved import pack_markets
 from reportgen.render.child import Renderer
+from reportgen.render.predictions import to_csv
 from reportgen.render.templates import Templates
 from reportgen.results import Overview
 from reportgen.results.comparison import lost_markets
+from reportgen.results.dataframes import market_columns
 from reportgen.results.report import Presentation
 from reportgen.runs.branding import title_of
 from reportgen.runs.markets.executors import Pool, run_jobs
 from reportgen.runs.markets.folder_names import folder_names
-from reportgen.runs.markets.overview import all_predictions, overview_of
+from reportgen.runs.markets.overview import overview_of
 from reportgen.runs.markets.task import Job, template_files
-from reportgen.runs.single import edition_of
+from reportgen.runs.single import Modelled, edition_of, guide_of
 from reportgen.spelling import label_key
 from reportgen.study import Study
 from reportgen.study.data import Data
-from reportgen.tables import read_markets
+from reportgen.tables import Markets, read_markets
 
 
 def produce_markets(
@@ -41,6 +44,7 @@ def produce_markets(
         context=study.context,
         analysis=study.analysis,
         report=study.report,
+        model=study.model,
     )
     heading = study.title or title.removesuffix(": price report")
     earlier = {label_key(name): results for name, results in previous.items() if name}
@@ -52,6 +56,7 @@ def produce_markets(
             study=structs.replace(bare, title=f"{heading}: {name}"),
             presentation=presentation,
             templates=templates,
+            guide=guide_of(table, study),
             previous=earlier.get(label_key(name)),
         )
         for name, table in sorted(markets.tables.items(), key=lambda item: -len(item[1].prices))
@@ -59,9 +64,10 @@ def produce_markets(
     editions, failures = [], {}
     progress(f"Reporting on {len(work):,} markets")
     for done, (job, outcome) in enumerate(run_jobs(work, pool), start=1):
-        if isinstance(outcome, Edition):
+        if isinstance(outcome, Modelled):
             editions.append(outcome)
         else:
+            assert isinstance(outcome, BaseException)
             failures[job.market] = cause_of(outcome)
         if 10 * done // len(work) > 10 * (done - 1) // len(work):
             progress(f"Finished {done:,} of {len(work):,} markets")
@@ -73,6 +79,19 @@ def produce_markets(
         overview = structs.replace(overview, lost=lost_markets(before, overview))
     own = edition_of(overview, render)
     notices = Templates(overview).render("overview_notices.txt.j2").strip().splitlines()
-    clients = {PREDICTIONS: all_predictions(markets, editions)} if markets.client_names else {}
+    clients = (
+        {PREDICTIONS: _predictions(markets, editions, overview)} if markets.client_names else {}
+    )
     own = replace(own, files=own.files | clients, notices=(*own.notices, *notices))
-    return Production(editions=(own, *editions), failures=failures)
+    members = {e.market: e.members for e in editions if e.market and e.members}
+    model = pack_markets(markets.form, markets.whole.schema, members) if members else None
+    plain = (Edition(**{f.name: getattr(e, f.name) for f in fields(Edition)}) for e in editions)
+    return Production(editions=(own, *plain), failures=failures, model=model)
+
+
+def _predictions(markets: Markets, editions: list[Modelled], overview: Overview) -> bytes:
+    """Every client in the order of their file."""
+    priced = {edition.market: iter(edition.clients) for edition in editions}
+    records = [next(priced[m]) if m in priced else None for m in markets.client_markets]
+    columns = market_columns(markets.client_names, markets.client_markets, records)
+    return to_csv(columns, min((m.median_price for m in overview.markets), default=1))

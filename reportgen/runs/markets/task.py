@@ -12,8 +12,9 @@ from reportgen.editions import Edition
 from reportgen.render.documents import Documents, draw
 from reportgen.results import Overview, Results
 from reportgen.results.report import Presentation
-from reportgen.runs.single import edition_of, results_of
+from reportgen.runs.single import Modelled, edition_of, results_of
 from reportgen.study import Study
+from reportgen.tables.guide import Guide
 from reportgen.tables.table import Table
 
 # A Dask worker may run several jobs in threads, and the renderer's fonts and log are shared.
@@ -30,6 +31,7 @@ class Job:
     study: Study
     presentation: Presentation
     templates: dict[str, bytes]
+    guide: Guide | None
     previous: Results | Overview | None
 
 
@@ -55,8 +57,17 @@ def run_job(pickled: bytes) -> Edition:
             return draw(structs.replace(results, presentation=look), job.study.report.formats)
 
     with _ONE_AT_A_TIME:
-        results = results_of(
-            job.table, job.study, job.presentation, jobs=1, progress=lambda _: None
+        results, pricer = results_of(
+            job.table,
+            job.study,
+            job.presentation,
+            jobs=1,
+            progress=lambda _: None,
+            guide=job.guide,
+            market=job.market,
         )
-        edition = edition_of(structs.replace(results, market=job.market), render, job.previous)
-    return replace(edition, market=job.market, folder=job.folder)
+        edition = replace(
+            edition_of(results, render, job.previous), market=job.market, folder=job.folder
+        )
+    members = pricer.members() if pricer and job.study.model.file else None
+    return Modelled(**vars(edition), members=members, clients=results.clients)

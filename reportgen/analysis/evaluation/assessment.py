@@ -1,0 +1,91 @@
+"""What the held-out prices of all fits show: the headline, the ranges and the harder tests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.analysis.describe.statistics import iso_date
+from reportgen.analysis.design import Design
+from reportgen.analysis.evaluation import stress
+from reportgen.analysis.evaluation.backtest import backtest
+from reportgen.analysis.evaluation.coverage import Ranged
+from reportgen.analysis.evaluation.holdout import pooled_headline
+from reportgen.analysis.evidence import Priced
+from reportgen.analysis.fitting import Fits
+from reportgen.pricing.ranges import Ranges
+from reportgen.pricing.selection import Attempt
+from reportgen.results.index import Backtest
+from reportgen.results.models import Headline, Segment, StressTest
+from reportgen.study.report import Analysis
+from reportgen.tables.table import Table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    """With a back-test, `headline`, `ranges` and `tested` are those of later sales."""
+
+    headline: Headline
+    shuffled: Headline | None
+    backtest: Backtest | None
+    ranges: Ranges
+    tested: Ranged
+    held_out: Priced
+    forward: StressTest | None
+    new_areas: StressTest | None
+    segments: tuple[Segment, ...] | None
+
+
+def assess(table: Table, design: Design, fits: Fits, settings: Analysis) -> Assessment:
+    """Calibrate the ranges on the folds, and judge them and the prices on other rows."""
+    rows, test, predicted = design.rows, design.rows.take(design.split.test), fits.exam.prices
+    usual = Priced(fits.selection.held_out, fits.selection.prices)
+    ranges, sizes = Ranges.fit(
+        rows.take(usual.index),
+        usual.prices,
+        level=settings.interval,
+        cost=settings.underpricing_cost,
+    )
+    tested = Ranged.of(
+        test.y, predicted, test.groups, ranges.sizes(test.plain().x, predicted), ranges
+    )
+    headline = pooled_headline(
+        rows, fits.repeats or [fits.exam], "cross_validation" if fits.repeats else "test"
+    )
+    shuffled = later = forward = new_areas = None
+    if design.backtested:
+        known = np.full(len(rows), np.nan)
+        known[usual.index] = sizes
+        later, ranges, tested = backtest(rows, fits.later, ranges, known)
+        shuffled, headline = headline, pooled_headline(rows, fits.later, "later_sales")
+    held_out = Priced(np.append(usual.index, design.split.test), np.append(usual.prices, predicted))
+    if fits.later:
+        hard = _pooled(fits.later)
+        since = iso_date(table, rows.days[hard.index].min())
+        forward = stress.stress_test(
+            rows, hard, held_out, stress.FORWARD_RATIO, column=table.date_column, since=since
+        )
+    if fits.areas:
+        new_areas = stress.stress_test(
+            rows,
+            _pooled(fits.areas),
+            held_out,
+            stress.AREA_RATIO,
+            column=design.area_column,
+            since=None,
+        )
+    return Assessment(
+        headline=headline,
+        shuffled=shuffled,
+        backtest=later,
+        ranges=ranges,
+        tested=tested,
+        held_out=Priced(design.chosen[held_out.index], held_out.prices),
+        forward=forward,
+        new_areas=new_areas,
+        segments=stress.weak_segments(rows, table, usual),
+    )
+
+
+def _pooled(attempts: list[Attempt]) -> Priced:
+    index = np.concatenate([attempt.split.test for attempt in attempts])
+    return Priced(index, np.concatenate([attempt.prices for attempt in attempts]))
