@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.analysis.describe.hedonic import Hedonic, within
+from reportgen.analysis.describe.strata import FEWEST_ITEMS
 from reportgen.analysis.describe.terms import Curve, Kinds, Term, is_size, nested, term_of
 from reportgen.pricing.rows import Floats, Index
 from reportgen.results.market import Effect
@@ -25,6 +26,8 @@ TWINS, TWIN_SIZES, RELATED = 0.92, 0.8, 0.3
 FAINT = 0.1
 # Shares of the price: one that is none, however sure, and one too small for a line in the report.
 LEAST_SHARE, LEAST_SHOWN = 0.0005, 0.005
+# Standard errors, for a curve's misfit.
+SURE = 2.5
 MOST_SHOWN, SHOWN_KINDS = 10, 3
 
 
@@ -107,11 +110,15 @@ def effects_of(table: Table, choice: Choice, model: Hedonic, typical: float) -> 
     if not asked:
         return ()
     contrasts = np.array([contrast for *_, contrast in asked])
-    gaps, margins = contrasts @ model.weights, model.margins(contrasts)
+    # Among many effects some pass the usual test by luck, so a clear one must pass a stricter.
+    margins = model.margins(contrasts, [0.05, 0.05 / len(asked)])
+    figures = np.vstack([contrasts @ model.weights, margins]).T
     effects = []
-    for (term, start, to, _), gap, margin in zip(asked, gaps, margins, strict=True):
+    for (term, start, to, _), (gap, margin, strict) in zip(asked, figures, strict=True):
+        if misfit := _misfit(term, model):
+            gap, margin, strict = gap + misfit, margin + abs(misfit), strict + abs(misfit)
         low, share, high = np.expm1(np.clip([gap - margin, gap, gap + margin], -20, 20)).tolist()
-        clear = abs(gap) > max(margin, LEAST_SHARE)
+        clear = abs(gap) > max(strict, LEAST_SHARE)
         partner, against = _partner(table, term.name, choice, gap)
         change = _change(term)
         effects.append(
@@ -132,6 +139,20 @@ def effects_of(table: Table, choice: Choice, model: Hedonic, typical: float) -> 
             )
         )
     return _with_shown(effects)
+
+
+def _misfit(term: Term, model: Hedonic) -> float:
+    """What a smooth curve misses over the reported step, as beside a jump, as far as it is sure."""
+    if not isinstance(term, Curve) or _change(term) != "step":
+        return 0
+    along = (term.values[model.rows] - term.start) / (term.to - term.start)
+    inside = (along >= 0) & (along <= 1)
+    along, misses = along[inside], model.misses[inside]
+    if len(along) < 3 * FEWEST_ITEMS or not np.ptp(along):
+        return 0
+    along -= along.mean()
+    slope, variance = along @ misses / (along @ along), misses.var() / (along @ along)
+    return float(slope - SURE**2 * variance / slope) if slope**2 > SURE**2 * variance else 0
 
 
 def _change(term: Term) -> Literal["step", "some", "flag", "kind"]:

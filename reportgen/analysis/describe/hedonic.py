@@ -24,7 +24,9 @@ class Hedonic:
 
     terms: list[Term]
     spans: list[slice]
-    # The columns of the fitted rows, one under the other.
+    # The fitted rows, their softened misses, and their columns, one under the other.
+    rows: Index
+    misses: Floats
     design: Floats
     kept: Index
     weights: Floats
@@ -42,13 +44,13 @@ class Hedonic:
         turned = contrasts[:, self.kept] @ self.inverse
         return np.asarray(((turned @ (self.scores @ self.scores.T)) * turned).sum(axis=1))
 
-    def margins(self, contrasts: Floats) -> Floats:
-        """Half the 95% interval of each. One that rests on a few items gets Student's wider one."""
+    def margins(self, contrasts: Floats, alarms: list[float]) -> Floats:
+        """How far chance takes each, at each rate of `alarms`; further if it rests on few items."""
         squares = (contrasts[:, self.kept] @ self.inverse @ self.scores) ** 2
         variance = squares.sum(axis=1)
         fourth = np.maximum(np.einsum("ij,ij->i", squares, squares), 1e-300)
         freedom = np.maximum(1.5 * variance**2 / fourth, 2)
-        return np.asarray(stdtrit(freedom, 0.975) * np.sqrt(variance))
+        return np.asarray(stdtrit(freedom, 1 - np.c_[alarms] / 2) * np.sqrt(variance))
 
 
 def sums(columns: Floats, codes: Index, count: int) -> Floats:
@@ -102,6 +104,8 @@ def fit(terms: list[Term], rows: Index, prices: Floats, places: Index, items: In
     return Hedonic(
         terms=terms,
         spans=list(map(slice, ends, ends[1:])),
+        rows=rows,
+        misses=pulls,
         design=design,
         kept=kept,
         weights=everything,

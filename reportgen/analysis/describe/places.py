@@ -20,7 +20,7 @@ def areas_of(table: Table) -> Labels | None:
     """The place column that spreads the rows most evenly over areas of a useful size."""
     candidates = [labels_of(table, name) for name, kind in table.kinds.items() if kind == "place"]
     named = [name for name in table.kinds if headings.LOCATION.covers(name)]
-    for name in place_codes(table, named):
+    for name in [] if candidates else place_codes(table, named):
         values, codes = np.unique(table.features[name].to_numpy(), return_inverse=True)
         candidates.append(Labels(name, codes, [f"{v:.12g}" for v in values[~np.isnan(values)]]))
     best, most = None, 0.0

@@ -56,7 +56,7 @@ class Kinds(Term):
 
     def part(self, rows: Index, weights: Floats) -> Floats:
         """The weight of each row's kind."""
-        return np.append(0.0, weights).take(self.codes[rows])
+        return np.asarray(np.append(0, weights)[self.codes[rows]])
 
 
 @dataclass

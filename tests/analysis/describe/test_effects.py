@@ -108,6 +108,16 @@ def test_an_odd_tail_does_not_tilt_the_typical_item(boston):
     assert (built.step, built.share) == (1, pytest.approx(np.expm1(0.15), rel=0.1))
 
 
+def test_a_jump_beside_the_step_is_not_charged_to_it(boston):
+    random = np.random.default_rng(0)
+    carat = random.integers(40, 105, 5000) / 100
+    value = 8 + 1.7 * np.log(carat) + 0.2 * (carat >= 0.7) + random.normal(0, 0.05, 5000)
+    stones = pd.DataFrame({"carat": carat, "cut": random.choice(["fair", "good"], 5000)})
+    found = effect_of(described(boston, evidence_of(stones.assign(price=np.exp(value)))), "carat")
+    assert (found.start, found.to) == (0.7, 0.8)
+    assert found.low <= found.typical_price * ((0.8 / 0.7) ** 1.7 - 1) <= found.high
+
+
 def test_areas_are_ranked_like_for_like(boston):
     frame = town(1500)
     # The cheapest district gets the dearest homes, so medians would rank it wrongly.
