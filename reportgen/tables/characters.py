@@ -26,9 +26,13 @@ def mended(text: str) -> str:
     """Text as it was before a program decoded it wrongly: "mÂ²" is "m²"."""
     if text.isascii() or not re.search(_SEVERAL, text):
         return text
-    from ftfy import fix_encoding
+    import ftfy
 
-    return fix_encoding(text)
+    # A lone sign, such as the 억 of "5ì–µ", is too little for ftfy to go by, but a digit vouches.
+    if re.search(r"\d ?[Â-ï][^\x00-\x7f]|[Â-ï][^\x00-\x7f]{1,2} ?\d", text):
+        with suppress(UnicodeError):
+            text = ftfy.apply_plan(text, [("encode", "sloppy-windows-1252"), ("decode", "utf-8")])
+    return ftfy.fix_encoding(text)
 
 
 def as_typed(text: pa.Array) -> pa.Array:

@@ -139,7 +139,9 @@ def read_affix(before: str, after: str, *, money: bool) -> Affix:
     # A unit or a scale counts as much in brackets as outside them.
     after = _NOTE.sub(lambda note: f" {note[1]}" if _is_term(note[1]) else note[0], after)
     if money:
-        return _read_terms(before, re.sub(r"\([^()]*\d[^()]*\)", "", after), money=True)
+        affix = _read_terms(before, re.sub(r"\([^()]*\d[^()]*\)", "", after), money=True)
+        noted = affix.remark and affix.remark == _letters(" ".join(_NOTE.findall(after)))
+        return replace(affix, hedge="note") if noted and not affix.currency else affix
     plain, notes = _NOTE.subn("", after)
     ends = [_OPEN_END.subn(" ", side) for side in (before, plain)]
     affix = _read_terms(ends[0][0].lstrip(), ends[1][0].rstrip(), money=False)

@@ -102,7 +102,8 @@ def same_currency(one: str | None, other: str | None) -> bool:
 
 
 def _terms(affix: Affix) -> Affix:
-    return Affix(currency=affix.currency, unit=affix.unit, remark=affix.remark)
+    remark = None if affix.hedge == "note" else affix.remark
+    return Affix(currency=affix.currency, unit=affix.unit, remark=remark)
 
 
 def _factor(affix: Affix, measure: Measure) -> tuple[float, bool]:
@@ -110,7 +111,8 @@ def _factor(affix: Affix, measure: Measure) -> tuple[float, bool]:
     main = measure.affix
     if affix.currency and main.currency and not same_currency(affix.currency, main.currency):
         return np.nan, False
-    if affix.remark and affix.remark != main.remark and not (affix.currency or main.currency):
+    vouched = affix.currency or main.currency or (measure.money and affix.hedge)
+    if affix.remark and affix.remark != main.remark and not vouched:
         return np.nan, False
     factor = affix.factor * (1000 if affix.mil else 1)
     for unit in (main.unit, measure.implied or main.unit):

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from reportgen.tables.cells import Cells, Floats, Indices, Mask, encode, matches
 from reportgen.tables.characters import FRACTIONS, plain_text
-from reportgen.tables.values.affixes import scale_of
+from reportgen.tables.values.affixes import read_affix, scale_of
 
 Mark: TypeAlias = Literal[".", ","]
 
@@ -242,5 +242,10 @@ def may_hold_numbers(cells: Cells) -> bool:
     if sample is cells:
         return bool(cells.matching(r"\p{Nd}").any())
     numerals = read_numerals(sample)
-    readable = np.isfinite(numerals.values("."))
+    # A letter straight before the digits makes a code, unless it is a currency's.
+    codes = [
+        b[-1:].isalpha() and np.isnan(read_affix(b, a, money=True).factor)
+        for b, a in numerals.affixes
+    ]
+    readable = np.isfinite(numerals.values(".")) & ~np.array(codes)[numerals.affix_of]
     return bool(readable.any()) and len(numerals.affixes) <= max(20, readable.sum() / 4)
