@@ -52,7 +52,7 @@ def test_a_percentage_is_what_the_sheet_shows(homes, read, formatted):
     frame = homes.assign(share=[0.25, 0.07, -0.125] * 20)
     table = read(formatted("share", ["0%"], frame), features=["share"], clients="share\n50%\n")
     assert (table.units, table.features.share[:3].tolist()) == ({"share": "%"}, [25, 7, -12.5])
-    assert table.clients.features.share[0] == 50
+    assert table.clients.features["share"][0] == 50
 
 
 @pytest.mark.parametrize("code", ['0.0 "ft"', '0.0 "sq ft"', '0.0"%"'])

@@ -209,7 +209,7 @@ def test_garbled_and_listed_labels_are_the_same_labels(homes, read):
     table = read(written, features=["FlÃ¤che", "district"], clients=clients)
     labels = ["Süd"] * 3 + ["St John's", "lift, garden", "[none]"]
     assert table.features.district[:6].tolist() == labels
-    assert table.clients.features.iloc[0].to_dict() == {"Fläche": 80, "district": "Süd"}
+    assert [table.clients.features[name][0] for name in ("Fläche", "district")] == [80, "Süd"]
 
 
 @pytest.mark.parametrize("mark", ".,")
