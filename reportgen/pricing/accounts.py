@@ -54,7 +54,7 @@ class Accounts:
 
     def records(self, clients: Clients, quotes: Quotes, *, detailed: int) -> list[Client]:
         """One record for each client, of which the first `detailed` are explained."""
-        layout, market, names = self._layout, self._quoter.basis.market, list(clients.features)
+        layout, market, names = self._layout, self._quoter.basis.market, list(clients.columns)
         days = quotes.x[:, layout.day].astype(float)
         distinct, which = np.unique(days, return_inverse=True)
         dates = [self._latest if market and day == market.end else spelled(day) for day in distinct]
@@ -111,7 +111,7 @@ class Accounts:
         for column in np.flatnonzero(strange.any(axis=0)).tolist():
             name, hints = self._layout.names[column], dict[str, str]()
             rows = np.flatnonzero(strange[:, column])
-            for row, label in zip(rows.tolist(), clients.features[name][rows], strict=True):
+            for row, label in zip(rows.tolist(), clients.columns[name][rows], strict=True):
                 if label not in hints:
                     hints[label] = self.suggestion(column, label) if len(hints) < SUGGESTED else ""
                 note = f'the table has no {quoted(label)} under "{name}"'
@@ -148,7 +148,7 @@ class Accounts:
         compared = self._comparer.compare(quotes.x[rows], hidden, barred, quotes.earlier[rows])
         explained = []
         for i, row in enumerate(rows.tolist()):
-            values = {name: _plain(column[row]) for name, column in clients.features.items()}
+            values = {name: _plain(column[row]) for name, column in clients.columns.items()}
             for column in layout.timing:
                 del values[layout.names[column]]
             reasons = [

@@ -88,7 +88,7 @@ class Quoter:
         days = np.full(len(clients.names), np.nan)
         if market:
             days = np.nan_to_num(clients.days, nan=market.end if as_of is None else as_of)
-        x = matrix_of(clients.features, days, layout)
+        x = matrix_of(clients.columns, days, layout)
         own, earlier = sales.recognise(x, clients.keys, clients.listed)
         unknown = self._unknown(clients, x, own)
         plain, filled = np.empty(len(x)), x.copy(order="F")
@@ -162,7 +162,7 @@ class Quoter:
             unknown[:, layout.coordinates] = unknown[:, layout.coordinates].any(
                 axis=1, keepdims=True
             )
-        columns = list(clients.features)
+        columns = list(clients.columns)
         for text in layout.texts:
             unknown[:, text.slots] = clients.missing[:, columns.index(text.name), None]
         return unknown

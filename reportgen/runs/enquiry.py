@@ -103,7 +103,7 @@ def _check_facts(pricer: Pricer, given: ClientCells) -> None:
         raise InputError("; ".join(typed.problems[0]) + ".")
     worded = {text.name for text in layout.texts}
     for column, (name, levels) in enumerate(zip(layout.names, layout.levels, strict=True)):
-        label = typed.features[name][0]
+        label = typed.columns[name][0]
         strange = isinstance(label, str) and label not in (levels or ()) and name not in worded
         if strange and (hint := pricer.accounts.suggestion(column, label)):
             raise InputError(

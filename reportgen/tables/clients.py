@@ -147,7 +147,9 @@ def read_clients(given: ClientCells, schema: Schema) -> Clients:
     return Clients(
         names=tuple(given.names),
         named=tuple(given.named),
-        features={f.name: _values(typed.get(f.name), f, count, schema) for f in forms},
+        features=pd.DataFrame(
+            {f.name: _values(typed.get(f.name), f, count, schema) for f in forms}, copy=False
+        ),
         missing=missing,
         absent=absent,
         days=days,

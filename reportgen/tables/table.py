@@ -1,6 +1,7 @@
 """The typed table that reading produces and the analysis consumes."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class Clients:
 
     names: tuple[str, ...]
     named: tuple[bool, ...]
-    features: dict[str, Any]
+    features: pd.DataFrame
     # By client and feature: not given, not readable, or blank where the table seldom is.
     missing: NDArray[np.bool_]
     absent: tuple[str, ...]
@@ -37,6 +38,11 @@ class Clients:
     ids: dict[str, list[str]]
     # By client: what could not be read.
     problems: dict[int, list[str]]
+
+    @cached_property
+    def columns(self) -> dict[str, Any]:
+        """The features as arrays of numbers, and categoricals."""
+        return {name: self.features[name].array for name in self.features}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,12 +24,12 @@ def test_a_client_of_one_column(homes, read):
     assert table.clients.features.area.tolist() == [75.5, 80]
 
 
-def test_a_clients_unit_is_converted_or_refused(homes, read):
+def test_a_clients_unit_is_converted_or_unknown(homes, read):
     metric = homes.assign(area=homes.area.map("{} m²".format))
     table = read(metric, features=["area"], clients="name,area\nA,1000 sq ft\n")
     assert table.clients.features.area[0] == pytest.approx(92.90304)
-    with pytest.raises(InputError, match="1000 sq ft"):
-        read(homes, features=["area"], clients="name,area\nA,1000 sq ft\n")
+    clients = read(homes, features=["area"], clients="name,area\nA,1000 sq ft\n").clients
+    assert (clients.missing[0, 0], "1000 sq ft" in clients.problems[0][0]) == (True, True)
 
 
 def test_a_clients_thousands_follow_the_size_of_the_tables(homes, read):
@@ -48,13 +48,11 @@ def test_a_postcode_matches_without_its_zero(homes, read):
     ("clients", "message"),
     [
         ("aera,rooms,district\n75,3,North", 'no column "area".*Did you mean "aera"'),
-        ("area,rooms,district\n70-90,3,North", '"70-90" under "area", for Client 1'),
-        ("area,rooms,district\n75,three,North", '"three" under "rooms"'),
         ("area,rooms,district\n75,3,North\n75,5,3,North\n80,2,North", "more cells"),
-        ("area,rooms,district\n", "no rows to price"),
+        ("colour,make\nred,Fiat", "none of the table's columns"),
     ],
 )
-def test_an_unreadable_client_is_an_error_and_no_gap(homes, read, clients, message):
+def test_a_file_that_does_not_fit_the_table_is_an_error(homes, read, clients, message):
     with pytest.raises(InputError, match=message):
         read(homes, clients=clients)
 
@@ -175,5 +173,33 @@ def test_clients_are_reworded_as_the_table_was(homes, read):
     frame = homes.assign(floor=["Penthouse"] * 5 + ["Ground", "1st", "2nd", "3rd", "4th"] * 11)
     table = read(frame, features=["floor"], clients="floor\nGround\nPenthouse\n")
     assert table.clients.features.floor.tolist() == table.features.floor[[5, 0]].tolist()
-    with pytest.raises(InputError, match='"Top" under "floor"'):
-        read(frame[5:], features=["floor"], clients="floor\nGround\nTop\n")
+    clients = read(frame[5:], features=["floor"], clients="floor\nGround\nTop\n").clients
+    assert clients.problems == {1: ['"Top" under "floor" is not one plain number, as in the table']}
+
+
+def test_an_odd_cell_is_unknown_and_named(homes, read):
+    clients = read(homes, clients="area,rooms,district\n70-90,3,North\n75,3,North\n").clients
+    assert clients.missing.tolist() == [[True, False, False], [False] * 3]
+    assert list(clients.problems) == [0]
+    assert clients.problems[0][0].startswith('"70-90" under "area" is not')
+
+
+def test_an_absent_column_is_unknown_and_named(homes, read):
+    clients = read(homes, clients="area,garden\n75,yes\n").clients
+    assert (clients.absent, clients.missing.tolist()) == (
+        ("rooms", "district"),
+        [[False, True, True]],
+    )
+
+
+@pytest.mark.parametrize("clients", ["area,rooms,district\n", "", "\ufeff\r\n"])
+def test_a_file_without_rows_means_no_clients(homes, read, clients):
+    assert read(homes, clients=clients).clients is None
+
+
+def test_clients_bring_their_ids_and_listed_prices(homes, read):
+    text = "Parcel ID,area,Asking price\n00417,75,€250.000\n00418,80,on request\n00419,80,$9\n"
+    clients = read(homes.assign(price=homes.price.map("€{}".format)), clients=text).clients
+    assert clients.ids == {"Parcel ID": ["00417", "00418", "00419"]}
+    assert clients.listed.tolist() == pytest.approx([250_000, np.nan, np.nan], nan_ok=True)
+    assert list(clients.problems) == [1, 2]
