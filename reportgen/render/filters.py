@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from jinja2 import pass_context
@@ -15,13 +16,29 @@ from reportgen.results.data import Feature
 from reportgen.results.models import USABLE_ERROR
 
 
+def _unbroken(context: Context, amount: str) -> str:
+    """On a page, a figure stays on one line with its unit."""
+    return amount.replace(" ", "\xa0") if context.eval_ctx.autoescape else amount
+
+
+@lru_cache(maxsize=4)
+def _short_names(features: tuple[Feature, ...]) -> dict[str, str]:
+    """Each feature's label or name as words, without its unit, and unlike any other."""
+    words = notation.distinct([notation.split_label(found)[0] for found in features])
+    return {found.name: text for found, text in zip(features, words, strict=True)}
+
+
+def _words(context: Context, name: str) -> str:
+    known = _short_names(context["r"].data.features)
+    return known.get(name) or notation.clipped(notation.as_words(name))
+
+
 @pass_context
 def money(context: Context, value: float | None, currency: str | None = None) -> str:
     """Rounded for prose: $409,000."""
     target = context["r"].target
-    return notation.money(
-        value, currency or target.currency, max(2, notation.places_for(target.median))
-    )
+    places = max(2, notation.places_for(target.median))
+    return _unbroken(context, notation.money(value, currency or target.currency, places))
 
 
 @pass_context
@@ -35,7 +52,7 @@ def exact(context: Context, value: float | None, places: int | None = None) -> s
     """With its digits, for a table: $409,395."""
     target = context["r"].target
     places = notation.places_for(target.median) if places is None else places
-    return notation.in_currency(notation.fixed(value, places), target.currency)
+    return _unbroken(context, notation.in_currency(notation.fixed(value, places), target.currency))
 
 
 @pass_context
@@ -58,7 +75,8 @@ def feature(context: Context, name: str) -> Feature:
 def label(context: Context, name: str) -> str:
     """What to call a column."""
     labels = (found.label for found in context["r"].data.features if found.name == name)
-    return notation.clipped(next(labels, name))
+    given = next(labels, name)
+    return heading(context, name) if given == name else notation.clipped(given)
 
 
 @pass_context
@@ -66,22 +84,23 @@ def term(context: Context, name: str, start: bool = False) -> str:
     """A column within a sentence: its label without the unit, or else its name in quotes."""
     found = next((found for found in context["r"].data.features if found.name == name), None)
     if found is None or found.label == name:
-        return f"“{notation.clipped(name)}”"
-    words = notation.split_label(found)[0]
+        return f"“{_words(context, name)}”"
+    words = _words(context, name)
     plain = words[1:].islower() and not start
-    return notation.clipped(words.lower() if plain else words)
+    return words.lower() if plain else words
 
 
 @pass_context
 def heading(context: Context, name: str) -> str:
     """A column standing alone, beside values that carry its unit."""
-    return notation.clipped(notation.split_label(feature(context, name))[0])
+    return upper_first(_words(context, name))
 
 
 @pass_context
 def value_of(context: Context, value: float | str | None, name: str) -> str:
     """One value of the named feature, with its unit."""
-    return notation.clipped(notation.feature_value(value, feature(context, name)))
+    text = notation.clipped(notation.feature_value(value, feature(context, name)))
+    return text if isinstance(value, str) else _unbroken(context, text)
 
 
 def error_rate(share: float) -> str:
@@ -142,6 +161,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "decimals": notation.decimals,
     "is_year": is_year,
     "directed": notation.directed,
+    "distinct": notation.distinct,
+    "as_words": notation.as_words,
     "age": notation.age,
     "explained": notation.explained,
     "unworded": unworded,

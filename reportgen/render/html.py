@@ -8,6 +8,7 @@ from typing import Any, Literal
 from markupsafe import Markup
 
 from reportgen.render.charts import CHARTS
+from reportgen.render.charts.plot import Plot
 from reportgen.render.fonts import FAMILY, STYLES, font_file
 from reportgen.render.templates import Templates, jinja
 from reportgen.results import Overview, Results
@@ -43,7 +44,7 @@ class Pages:
 
     def __init__(self, results: Results | Overview) -> None:
         self._results, self._templates = results, Templates(results)
-        self._drawn: dict[str, str] = {}
+        self._drawn: dict[str, Plot] = {}
 
     def stylesheet(self, medium: Medium) -> str:
         """The CSS for one medium."""
@@ -53,23 +54,43 @@ class Pages:
         """For the screen the page holds its CSS and fonts; for print they are passed apart."""
 
         def chart(name: str, *arguments: Any, alt: str, **words: Any) -> Markup:
-            svg = self._svg(name, _plain(arguments), _plain(words))
-            # A browser lends the page's font to inline SVG only; the PDF is faster with images.
-            if medium == "screen":
-                return Markup('<svg role="img" aria-label="{}"').format(alt) + Markup(svg[4:])
-            source = base64.b64encode(svg.encode()).decode()
-            return Markup('<img alt="{}" src="data:image/svg+xml;base64,{}">').format(alt, source)
+            plot = self._plot(name, _plain(arguments), _plain(words))
+            if medium == "print":
+                return _printed(plot, alt)
+            return Markup('<svg role="img" aria-label="{}"').format(alt) + Markup(plot.svg()[4:])
 
         name = "report.html.j2" if isinstance(self._results, Results) else "overview.html.j2"
         style = _web_fonts() + Markup(self.stylesheet(medium)) if medium == "screen" else ""
         page = self._templates.render(name, chart=chart, medium=medium, style=style)
         return page if medium == "screen" else _without_trailing_spaces(page)
 
-    def _svg(self, name: str, arguments: Any, words: Any) -> str:
+    def _plot(self, name: str, arguments: Any, words: Any) -> Plot:
         key = repr((name, arguments, words))
         if key not in self._drawn:
-            self._drawn[key] = CHARTS[name](self._results, *arguments, **words).svg()
+            self._drawn[key] = CHARTS[name](self._results, *arguments, **words)
         return self._drawn[key]
+
+
+def _printed(plot: Plot, alt: str) -> Markup:
+    """The drawing, with its labels laid over it as the page's own text.
+
+    WeasyPrint sets the text of an SVG letter by letter, which turns Arabic around.
+    """
+    (width, height), drawing = plot.size, base64.b64encode(plot.svg(labelled=False).encode())
+    image = Markup('<img alt="{}" src="data:image/svg+xml;base64,{}">')
+    labels = Markup("").join(
+        Markup('<span class="{}" style="left:{:.2%};top:{:.2%};color:{}">{}</span>').format(
+            label.align + " bold" * label.bold,
+            label.x / width,
+            label.y / height,
+            label.colour,
+            label.text,
+        )
+        for label in plot.labels
+    )
+    return Markup('<div class="plot">{}{}</div>').format(
+        image.format(alt, drawing.decode()), labels
+    )
 
 
 def _without_trailing_spaces(page: str) -> str:

@@ -1,7 +1,7 @@
 """Numbers, money and dates as a reader wants them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from functools import cache
 from math import floor, log10
@@ -166,9 +166,9 @@ def statistic(value: float | None, feature: Feature, places: int | None = None) 
 def split_label(feature: Feature) -> tuple[str, str | None]:
     """A label's words, and the unit in brackets that the user may have ended it with."""
     found = re.fullmatch(r"(.+?) *\(([^()]{1,8})\)", feature.label)
-    if found and feature.label != feature.name:
-        return found[1], found[2]
-    return feature.label, None
+    if feature.label == feature.name:
+        return as_words(feature.name), None
+    return (found[1], found[2]) if found else (feature.label, None)
 
 
 def feature_value(value: float | str | None, feature: Feature) -> str:
@@ -194,6 +194,31 @@ def clipped(text: str, width: int = 40) -> str:
         if used > width:
             return text[: end - 1].rstrip() + "…"
     return text
+
+
+def distinct(names: Sequence[str], width: int = 40) -> list[str]:
+    """Shorten names. Those that would then look alike give up the start that they share."""
+    short = [clipped(name, width) for name in names]
+    for shown in dict.fromkeys(short):
+        alike = sorted({name for name, cut in zip(names, short, strict=True) if cut == shown})
+        if alike[1:]:
+            pairs = enumerate(zip(alike[0], alike[-1], strict=False))
+            shared = next((i for i, (a, b) in pairs if a != b), len(alike[0]))
+            start = alike[0].rfind(" ", 0, shared) + 1
+            if shared - start > width // 2:
+                start = shared - width // 4
+            ends = [name[start:] for name in alike]
+            if start:
+                ends = distinct(ends, width - 1)
+            cuts = {name: "…" + end.lstrip("…") for name, end in zip(alike, ends, strict=True)}
+            short = [cuts.get(name, cut) for name, cut in zip(names, short, strict=True)]
+    return short
+
+
+def as_words(column: str) -> str:
+    """max_power, max.power and maxPower, with spaces between the words."""
+    humps = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][a-z])(?=[A-Z][a-z])", " ", column)
+    return " ".join(re.sub(r"_|(?<=[^\W\d])\.(?=[^\W\d])", " ", humps).split()) or column
 
 
 def listing(words: Iterable[str], conjunction: str = "and", most: int = 6) -> str:

@@ -86,7 +86,9 @@ def to_pdf(html: str, css: str) -> tuple[bytes, tuple[str, ...]]:
         style, faults = _stylesheet(css)
         with _listening() as listener:
             page = weasyprint.HTML(string=html, url_fetcher=fetcher)
-            pdf = page.write_pdf(stylesheets=[faces, style], font_config=fonts, pdf_tags=True)
+            pdf = page.write_pdf(
+                stylesheets=[faces, style], font_config=fonts, pdf_variant="pdf/ua-1"
+            )
     except weasyprint.urls.FatalURLFetchingError as error:
         raise InputError(
             f"a template refers to something outside the report ({str(error)[:200]}). "

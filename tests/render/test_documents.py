@@ -39,7 +39,7 @@ def crowded():
 @pytest.fixture(scope="module", params=["boston", "crowded"])
 def drawn(request, boston):
     results = boston if request.param == "boston" else crowded()
-    return results, draw(results, ["html", "pdf"]), 15 if request.param == "boston" else 20
+    return results, draw(results, ["html", "pdf"]), 12 if request.param == "boston" else 18
 
 
 def test_the_pdf_is_complete_and_draws_no_warning(drawn):
@@ -54,7 +54,7 @@ def test_the_pdf_is_complete_and_draws_no_warning(drawn):
     assert pdf.metadata.title == results.title
     assert "/StructTreeRoot" in pdf.trailer["/Root"]
     chapters = {entry.title: entry for entry in pdf.outline if not isinstance(entry, list)}
-    page = pdf.get_destination_page_number(chapters["9 Method"]) + 1
+    page = pdf.get_destination_page_number(chapters[list(chapters)[-1]]) + 1
     assert re.search(rf"Method[ .]+{page}\b", " ".join(pages[:3]))
 
 

@@ -52,7 +52,7 @@ def test_noise_is_called_noise():
     results = reportgen.analyze(shuffled(homes(1500)))
     text = text_of(results)
     assert diagnoses(results)[:2] == ["no_signal", "no_signal"]
-    for words in ("Do not price items", "No depth works", "Depth 1 finds no pattern"):
+    for words in ("Do not price homes", "No depth works", "Depth 1 finds no pattern"):
         assert words in text
     assert "Setting a price" not in text
 
@@ -85,9 +85,9 @@ def test_boston_reads_true(boston):
 def test_a_year_and_month_are_not_given_a_day():
     random = np.random.default_rng(0)
     frame = homes().assign(yr_sold=random.integers(2008, 2011, 600))
-    assert "The latest row dates from 2010," in text_of(reportgen.analyze(frame))
+    assert "The latest price dates from 2010," in text_of(reportgen.analyze(frame))
     frame["mo_sold"] = random.integers(1, 8, 600)
-    assert "The latest row dates from July 2010," in text_of(reportgen.analyze(frame))
+    assert "The latest price dates from July 2010," in text_of(reportgen.analyze(frame))
 
 
 def test_users_text_stays_text():
@@ -182,27 +182,20 @@ def test_more_rows_are_asked_for_only_where_they_help():
     sparse = reportgen.analyze(frame)
     assert sparse.growth.gain_span.low > 0.2
     assert "Would more data help? Yes." in text_of(sparse)
-    assert "More rows: the last doubling" in text_of(sparse)
+    assert "More homes: the last doubling" in text_of(sparse)
     plenty = reportgen.analyze(homes(6000, noise=0.2))
     assert abs(plenty.growth.gain) < 0.02
-    assert not re.search(r"help\? (Yes|Probably)|More rows", text_of(plenty))
-
-
-def test_a_tilt_that_one_row_makes_is_not_called_unfair():
-    frame = homes(400)
-    tested = reportgen.analyze(frame).misses.actual
-    frame.loc[frame.price == min(tested), "price"] /= 5
-    results = reportgen.analyze(frame)
-    assert results.ratios.prb < -0.05
-    assert "treated alike? Unclear." in text_of(results)
+    assert not re.search(r"help\? (Yes|Probably)|More homes", text_of(plenty))
 
 
 @pytest.mark.parametrize(
     ("file", "column", "title", "items"),
     [
-        ("king_county.csv", "bedrooms", "King County: price report", "600 properties"),
+        ("king_county.csv", "bedrooms", "King County: price report", "600 homes"),
         ("sales_in_dc.csv", "Mileage", "Sales in DC: price report", "600 vehicles"),
-        ("export.csv", "rooms", "Export: price report", "600 items"),
+        ("export.csv", "rooms", "Price report", "600 homes"),
+        ("export.csv", "Schlafzimmer", "Price report", "600 homes"),
+        ("export.csv", "speed", "Price report", "600 items"),
     ],
 )
 def test_a_bare_table_is_named_from_what_it_shows(tmp_path, file, column, title, items):

@@ -20,6 +20,8 @@ NEAR_PRICE = 0.10
 # A few repeats arise by chance in any large table; one row in ten is a fault in the export.
 REPEATED_SHARE, REPEATED_OFTEN = 0.01, 0.10
 
+# A name such as "column 3" or "x2" says nothing of what the column holds.
+_NAMELESS = re.compile(r"[^\W\d_]*[ _.:]*\d+|[A-Za-z]")
 _SENSITIVE = re.compile(
     r"\b(races?|racial|ethnic\w*|religio\w*|gender|sex|marital|nationality|national origin"
     r"|citizenship|immigra\w*|migrants?|foreign born|minorit\w*|hispanic|latino|non ?white"
@@ -36,16 +38,29 @@ def few_rows(r: Results, evidence: Evidence) -> Check:
 
 
 def stale_data(r: Results, evidence: Evidence) -> Check:
-    """Age the data from `context.collected`, or else from the table's latest date."""
-    collected, today = evidence.study.context.collected, evidence.today
+    """Age the data from `context.collected`, or its latest date, to `as_of` or today."""
+    collected, as_of = evidence.study.context.collected, evidence.study.analysis.as_of
     when = str(collected or r.data.last_date or "")
     if not when:
         return skipped("no_dates")
     # A bare year or month gets the benefit of the doubt.
     latest = date.fromisoformat(when + {4: "-12-31", 7: "-28"}.get(len(when), ""))
-    years = round(max(0, (today - latest).days) / 365.25, 1)
-    case = "context" if collected else "table"
+    dated = as_of not in (None, "today")
+    on = date.fromisoformat(as_of) if as_of and dated else evidence.today
+    years = round(max(0, (on - latest).days) / 365.25, 1)
+    if dated:
+        case = "context_then" if collected else "table_then"
+    else:
+        case = "context" if collected else "table"
     return judged(years > STALE_YEARS, "serious", years, STALE_YEARS, case=case)
+
+
+def open_doubts(r: Results, evidence: Evidence) -> Check:
+    """Flag columns that may have been misread; serious if one may bear on the prices."""
+    doubts = [doubt for doubt in r.data.doubts if doubt.matters] or r.data.doubts
+    severity: Severity = "serious" if any(doubt.matters for doubt in doubts) else "note"
+    columns = tuple(doubt.column for doubt in doubts)
+    return judged(bool(columns), severity, len(columns), 0, columns=columns)
 
 
 def capped_target(r: Results, evidence: Evidence) -> Check:
@@ -77,7 +92,9 @@ def near_price(r: Results, evidence: Evidence) -> Check:
         return bool((np.abs(values / table.prices - 1) <= NEAR_PRICE).mean() > 0.5)
 
     leaks = {leak.name for leak in table.kept_leaks}
-    amounts = (n for n, kind in table.kinds.items() if kind == "numeric" and n not in leaks)
+    amounts = [n for n, kind in table.kinds.items() if kind == "numeric" and n not in leaks]
+    if not amounts:
+        return skipped("no_amounts")
     columns = tuple(filter(is_near, amounts))
     return judged(bool(columns), "warning", len(columns), 0, columns=columns)
 
@@ -103,4 +120,6 @@ def sensitive_feature(r: Results, evidence: Evidence) -> Check:
         # The widely copied Boston table names its race-derived column "B" or "black".
         or ("lstat" in names and words(feature.name) in ("b", "black"))
     )
+    if not columns and all(_NAMELESS.fullmatch(feature.label) for feature in r.data.features):
+        return skipped("no_names")
     return judged(bool(columns), "warning", len(columns), 0, columns=columns)

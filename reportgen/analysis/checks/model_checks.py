@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.analysis.checks.verdict import judged, skipped
 from reportgen.analysis.evaluation.metrics import Bootstrap
 from reportgen.analysis.evaluation.ratios import HOME_RANGES
-from reportgen.analysis.evaluation.steadiness import UNSTEADY
+from reportgen.analysis.evaluation.steadiness import UNSTEADY, chance_factor
 from reportgen.analysis.evaluation.stress import WEAK_SEGMENT
 from reportgen.analysis.evidence import Evidence
 from reportgen.analysis.tree.curves import OVERFIT_GAP
@@ -24,6 +24,12 @@ FEWEST_MISSES = 3
 DISTORTING_SHARE = 0.10
 # A shortfall of this share of the total value is half of the error that `use` allows.
 SHORTFALL = 0.05
+# With half of the estimates further off than this, even a shortlist would mislead.
+USELESS_ERROR = 0.35
+# Dates closer together than this leave the market no time to move.
+SHORTEST_DAYS = 60
+# The test rows that a column needs a value in, to be set against the model.
+FEWEST_COMPARED = 20
 
 
 def weak_model(r: Results, evidence: Evidence) -> Check:
@@ -32,6 +38,58 @@ def weak_model(r: Results, evidence: Evidence) -> Check:
     small, lucky = headline.gain < LEAST_GAIN, headline.gain_span.low <= 0
     case = "small_gain" if small else "within_noise" if lucky else None
     return judged(small or lucky, "serious", headline.gain, LEAST_GAIN, case=case)
+
+
+def large_error(r: Results, evidence: Evidence) -> Check:
+    """Flag a typical error too large for any use."""
+    return judged(r.headline.mdape > USELESS_ERROR, "serious", r.headline.mdape, USELESS_ERROR)
+
+
+def better_estimate(r: Results, evidence: Evidence) -> Check:
+    """Flag a column that, taken as it stands, is closer to the test prices than the model is.
+
+    The size is its typical error, and the limit the model's on the same rows.
+    """
+    table, test = evidence.table, evidence.test
+    leaks = {leak.name for leak in table.kept_leaks}
+    rivals = {
+        name: table.features[name].to_numpy()
+        for name, kind in table.kinds.items()
+        if kind == "numeric" and name not in leaks
+    }
+    if r.estimates and table.estimates is not None:
+        rivals[r.estimates.column] = table.estimates
+    compared, better = False, []
+    for name, values in rivals.items():
+        given = values[test.index] > 0
+        if given.sum() < FEWEST_COMPARED:
+            continue
+        rows, compared = test.index[given], True
+        theirs, ours = (
+            np.abs(p / table.prices[rows] - 1) for p in (values[rows], test.prices[given])
+        )
+        # Counting the rows in which it is closer keeps one wild figure from deciding.
+        closer, errors = np.sign(ours - theirs), (float(np.median(theirs)), float(np.median(ours)))
+        if errors[0] < errors[1] and Bootstrap(table.items[rows]).span(closer).low > 0:
+            better.append((*errors, name))
+    if not compared:
+        return skipped("no_amounts")
+    if not better:
+        return judged(False, "warning", None, 0)
+    size, limit, name = min(better)
+    return judged(True, "warning", size, limit, columns=(name,))
+
+
+def unequal_treatment(r: Results, evidence: Evidence) -> Check:
+    """Flag a serious tilt by price, or areas that are valued unlike the rest, by any valuation."""
+    studies = [study for study in (r.ratios, r.estimates) if study]
+    if not any(study.tilt or study.by_area for study in studies):
+        return skipped("few_tests")
+    tilts = sum(study.tilt == "serious" for study in studies)
+    areas = sum(len(study.flagged_areas) for study in studies)
+    case = "both" if tilts and areas else "price" if tilts else "area" if areas else None
+    unsure = any(study.tilt in ("unclear", "scatter") for study in studies)
+    return judged(bool(case), "warning", tilts + areas, 0, case=case, unsure=unsure)
 
 
 def overfit(r: Results, evidence: Evidence) -> Check:
@@ -43,12 +101,14 @@ def overfit(r: Results, evidence: Evidence) -> Check:
 
 
 def unstable_price(r: Results, evidence: Evidence) -> Check:
-    """Serious if the typical price wobbles; a warning if only many of the clients' do."""
-    steadiness = r.steadiness
-    if steadiness.model <= UNSTEADY and steadiness.unsteady_clients > r.client_count / 4:
-        return judged(True, "warning", steadiness.model, UNSTEADY, case="clients")
-    fired = steadiness.model > UNSTEADY
-    return judged(fired, "serious", steadiness.model, UNSTEADY)
+    """Serious if the typical price wobbles beyond noise; a warning if many clients' do."""
+    size, sure = r.steadiness.model, UNSTEADY * chance_factor(r.steadiness.refits)
+    if size > sure:
+        return judged(True, "serious", size, UNSTEADY)
+    if sum(client.wobble > sure for client in r.clients) > r.client_count / 4:
+        return judged(True, "warning", size, UNSTEADY, case="clients")
+    case = "within_noise" if size > UNSTEADY else None
+    return judged(False, "serious", size, UNSTEADY, case=case, unsure=bool(case))
 
 
 def outside_data(r: Results, evidence: Evidence) -> Check:
@@ -85,18 +145,25 @@ def under_pricing(r: Results, evidence: Evidence) -> Check:
     table, test = evidence.table, evidence.test
     actual, groups = table.prices[test.index], table.items[test.index]
     shortfalls = (actual - test.prices) / actual.mean()
-    size, sure = float(np.mean(shortfalls)), Bootstrap(groups).span(shortfalls).low > 0
-    case = "within_noise" if size > SHORTFALL and not sure else None
-    return judged(size > SHORTFALL and sure, "warning", size, SHORTFALL, case=case)
+    size, span = float(np.mean(shortfalls)), Bootstrap(groups).span(shortfalls)
+    fired = size > SHORTFALL and span.low > 0
+    case = "within_noise" if span.high > SHORTFALL and not fired else None
+    return judged(fired, "warning", size, SHORTFALL, case=case, unsure=bool(case))
 
 
 def time_drift(r: Results, evidence: Evidence) -> Check:
     """Flag a model that does clearly worse on the future than on a random split."""
-    forward, has_dates = r.forward, evidence.table.dates is not None
-    if forward is None:
-        return skipped("few_dates" if has_dates else "no_dates")
-    case = "within_noise" if forward.ratio > forward.limit and not forward.failed else None
-    return judged(forward.failed, "serious", forward.ratio, forward.limit, case=case)
+    forward, dates = r.forward, evidence.table.dates
+    if forward is None or dates is None:
+        return skipped("no_dates" if dates is None else "few_dates")
+    size, limit = forward.ratio, forward.limit
+    if forward.failed and r.headline.basis == "later_sales":
+        # The headline error is that of later rows already, and the verdict judges it.
+        return judged(True, "note", size, limit, case="included")
+    if not forward.failed and np.nanmax(dates) - np.nanmin(dates) < SHORTEST_DAYS:
+        return skipped("short_span")
+    case = "within_noise" if size > limit and not forward.failed else None
+    return judged(forward.failed, "serious", size, limit, case=case, unsure=bool(case))
 
 
 def weak_segment(r: Results, evidence: Evidence) -> Check:
@@ -107,7 +174,14 @@ def weak_segment(r: Results, evidence: Evidence) -> Check:
         columns = (segments[0].column,)
         return judged(True, "warning", size, WEAK_SEGMENT, case="segment", columns=columns)
     if areas is not None:
-        return judged(areas.failed, "warning", areas.ratio, areas.limit, case="area")
+        return judged(
+            areas.failed,
+            "warning",
+            areas.ratio,
+            areas.limit,
+            case="area",
+            unsure=areas.ratio > areas.limit,
+        )
     if not evidence.segments_judged:
         return skipped("no_segments")
     return judged(False, "warning", None, WEAK_SEGMENT, case="segment")
@@ -115,7 +189,7 @@ def weak_segment(r: Results, evidence: Evidence) -> Check:
 
 def ratio_limits(r: Results, evidence: Evidence) -> Check:
     """Flag the figures whose whole interval lies outside what assessors accept for homes."""
-    study = r.ratios
+    study = r.ratios.judged
     if study.outside is None:
         return skipped("not_homes")
     beyond = tuple(
@@ -124,4 +198,6 @@ def ratio_limits(r: Results, evidence: Evidence) -> Check:
         if study.spans[name].high < HOME_RANGES[name][0]
         or study.spans[name].low > HOME_RANGES[name][1]
     )
-    return judged(bool(beyond), "warning", len(beyond), 0, columns=beyond)
+    return judged(
+        bool(beyond), "warning", len(beyond), 0, columns=beyond, unsure=bool(study.outside)
+    )

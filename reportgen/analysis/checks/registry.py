@@ -9,8 +9,12 @@ from reportgen.results.answers.answering import answered
 
 # The words for each are in templates/check_NAME.j2.
 CHECKS = (
+    data_checks.open_doubts,
     model_checks.weak_model,
+    model_checks.large_error,
     data_checks.leak,
+    model_checks.unequal_treatment,
+    model_checks.better_estimate,
     data_checks.near_price,
     data_checks.stale_data,
     model_checks.time_drift,

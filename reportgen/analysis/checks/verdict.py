@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reportgen.results.checks import Check, Severity, Verdict
+from reportgen.results.checks import DISQUALIFYING, Check, Severity, Verdict
 from reportgen.results.models import Headline
 
 _URGENCY = {"serious": 0, "warning": 1, "note": 2}
@@ -16,11 +16,12 @@ def judged(
     *,
     case: str | None = None,
     columns: tuple[str, ...] = (),
+    unsure: bool = False,
 ) -> Check:
-    """A check that ran. It gets its code from its function's name."""
+    """A check that ran, and is `unsure` if noise may hide the fault. Its function names it."""
     return Check(
         code="",
-        outcome="fired" if fired else "passed",
+        outcome="fired" if fired else "inconclusive" if unsure else "passed",
         severity=severity if fired else None,
         size=None if size is None else float(size),
         limit=float(limit),
@@ -43,6 +44,7 @@ def findings(checks: Sequence[Check]) -> tuple[Check, ...]:
 def verdict(headline: Headline, checks: Sequence[Check]) -> Verdict:
     """Apply the rule that the report states."""
     serious = {check.code for check in checks if check.severity == "serious"}
-    if "weak_model" in serious:
+    if serious & DISQUALIFYING:
         return "avoid"
-    return "use" if headline.mdape <= headline.mdape_limit and not serious else "screen"
+    aged = any(c.code == "stale_data" and c.outcome == "passed" for c in checks)
+    return "use" if headline.mdape <= headline.mdape_limit and aged and not serious else "screen"

@@ -85,6 +85,9 @@ def _relate(table: Table, name: str, price_ranks: Floats) -> Relationship:
 def _bands(table: Table, name: str) -> tuple[Band, ...]:
     present, members, ranks = _banded(table, name)
     column, counts = table.features[name], np.bincount(members)
+    if ranks is None:
+        hidden = [not table.shows(name, str(label)) for label in column.cat.categories]
+        counts[hidden[: len(counts)]] = 0
     # The commonest bands, without those too thin to have quartiles.
     common = np.argsort(-counts, kind="stable")[: BANDS if ranks is not None else 3 * BANDS]
     fewest, bands = np.clip(len(present) // 100, 5, 20), []

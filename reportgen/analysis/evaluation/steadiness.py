@@ -25,6 +25,15 @@ def wobble(prices: Floats) -> Floats:
     return np.asarray(prices.std(axis=0, ddof=1) / prices.mean(axis=0))
 
 
+def chance_factor(fits: int) -> float:
+    """How far a standard deviation over this many fits overstates the true one, once in twenty.
+
+    It is Wilson and Hilferty's approximation of the chi-square quantile.
+    """
+    spread = 2 / (9 * max(1, fits - 1))
+    return float((1 - spread + 1.645 * spread**0.5) ** 1.5)
+
+
 def measure_steadiness(
     actual: Floats, trials: Floats, refits: Floats, clients: Sequence[Client]
 ) -> Steadiness:

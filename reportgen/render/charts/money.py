@@ -4,7 +4,17 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from reportgen.render import notation
-from reportgen.render.charts.plot import HALF, THIRD, WIDE, Margins, Plot, text_width, ticks
+from reportgen.render.charts.plot import (
+    HALF,
+    THIRD,
+    WIDE,
+    Margins,
+    Plot,
+    in_typeface,
+    text_width,
+    ticks,
+    usual_top,
+)
 from reportgen.render.palette import palette
 from reportgen.results import Overview, Results
 from reportgen.results.clients import Wobble
@@ -14,7 +24,10 @@ TALLEST_BAR = 34
 
 
 def _money(r: Results | Overview) -> Callable[[float], str]:
-    return lambda value: notation.in_currency(notation.compact(value), r.target.currency)
+    """Prices for an axis. A sign that the typeface lacks is left off, as it could show as a box."""
+    currency = r.target.currency
+    shown = currency if in_typeface(notation.in_currency("1", currency)) else None
+    return lambda value: notation.in_currency(notation.compact(value), shown)
 
 
 def _share(value: float) -> str:
@@ -25,17 +38,28 @@ def _room(labels: Sequence[str]) -> float:
     return max(map(text_width, labels)) + 6
 
 
-def histogram(r: Results | Overview, *, x_title: str, y_title: str, median: str) -> Plot:
+def histogram(
+    r: Results | Overview, *, x_title: str, y_title: str, median: str, wide: bool = False
+) -> Plot:
     """How many rows have each price."""
     counts, edges = r.target.histogram.counts, r.target.histogram.edges
-    heights, colours = ticks(0, max(counts), whole=True), palette(r.presentation.colour)
+    heights, colours = (
+        ticks(0, max(counts), 3 if wide else 4, whole=True),
+        palette(r.presentation.colour),
+    )
     margins = Margins(left=_room([notation.compact(height) for height in heights]), top=24)
-    plot = Plot((HALF, 150), (edges[0], edges[-1]), (0, heights[-1]), colours, margins)
+    plot = Plot(
+        (WIDE, 112) if wide else (HALF, 150),
+        (edges[0], edges[-1]),
+        (0, heights[-1]),
+        colours,
+        margins,
+    )
     plot.y_axis(heights, notation.compact, y_title)
     gap = (edges[1] - edges[0]) * 0.06
     bins = zip(pairwise(edges), counts, strict=True)
     plot.boxes([((a + gap, b - gap), (0, count)) for (a, b), count in bins], colours.accent)
-    plot.x_axis(ticks(edges[0], edges[-1], 5), _money(r), x_title)
+    plot.x_axis(ticks(edges[0], edges[-1], 6), _money(r), x_title)
     middle = r.target.median
     plot.lines([[(middle, 0), (middle, heights[-1])]], colours.ink, 0.8, dashes=(3, 2))
     plot.label(median, (middle, heights[-1]), (3, 4), colour=colours.ink, bold=True)
@@ -50,17 +74,18 @@ def bars(
     wide: bool = False,
 ) -> Plot:
     """Labelled bars from (name, size, figure, highlighted)."""
-    names = [notation.clipped(row[0], 25) for row in rows]
+    names = notation.distinct([row[0] for row in rows], 25)
     count, colours = max(len(rows), height / TALLEST_BAR), palette(r.presentation.colour)
     margins = Margins(_room(names), _room([row[2] for row in rows]), top=2, bottom=2)
-    longest = max(0, *(row[1] for row in rows)) or 1
-    plot = Plot((WIDE if wide else HALF, height), (0, longest), (count, 0), colours, margins)
+    least = min(0, *(row[1] for row in rows))
+    longest = max(0, *(row[1] for row in rows)) or (0 if least else 1)
+    plot = Plot((WIDE if wide else HALF, height), (least, longest), (count, 0), colours, margins)
     for strong, colour in ((False, colours.grey), (True, colours.accent)):
         chosen = [(i, row[1]) for i, row in enumerate(rows) if bool(row[3]) == strong]
         plot.boxes([((0, size), (i + 0.17, i + 0.83)) for i, size in chosen], colour)
     for i, (name, (_, size, figure, strong)) in enumerate(zip(names, rows, strict=True)):
-        plot.label(name, (0, i + 0.5), (-5, 0), "right", colours.ink, bold=strong)
-        plot.label(figure, (size, i + 0.5), (4, 0), colour=colours.ink, bold=strong)
+        plot.label(name, (least, i + 0.5), (-5, 0), "right", colours.ink, bold=strong)
+        plot.label(figure, (max(0, size), i + 0.5), (4, 0), colour=colours.ink, bold=strong)
     return plot
 
 
@@ -69,22 +94,23 @@ def relationship(r: Results, link: Relationship, *, y_title: str) -> Plot:
     feature = next(f for f in r.data.features if f.name == link.feature)
     bands, colours, money = link.bands, palette(r.presentation.colour), _money(r)
     xs = [band.value for band in bands if not isinstance(band.value, str)]
+    # One band's wide spread is cut off, rather than left to squash the medians.
+    top = min(max(band.upper for band in bands), 2 * max(band.median for band in bands))
     if not xs or feature.kind == "flag":
-        names = [notation.clipped(notation.feature_value(b.value, feature), 17) for b in bands]
-        top = max(band.upper for band in bands)
+        names = notation.distinct([notation.feature_value(b.value, feature) for b in bands], 17)
         margins = Margins(left=_room(names), top=4, bottom=16)
         plot = Plot((THIRD, 116), (0, top * 1.05), (0, len(bands)), colours, margins)
         plot.lines(
             [[(0, i + 0.5), (plot.x[1], i + 0.5)] for i in range(len(bands))], colours.rule, 0.5
         )
         spans = [[(b.lower, i + 0.5), (b.upper, i + 0.5)] for i, b in enumerate(bands)]
-        plot.lines(spans, colours.tint, 5, solid_capstyle="butt")
+        plot.lines(spans, colours.tint, 5)
         plot.dots([(band.median, i + 0.5) for i, band in enumerate(bands)], colours.accent, 5)
         for i, name in enumerate(names):
             plot.label(name, (0, i + 0.5), (-4, 0), "right", colours.ink)
         plot.x_axis(ticks(0, top, 3), money, "")
         return plot
-    heights = ticks(0, max(band.upper for band in bands), 4)
+    heights = ticks(0, top, 4)
     margins = Margins(left=_room([money(height) for height in heights]), bottom=16)
     marks = ticks(xs[0], xs[-1], 3, whole=feature.whole)
     pad = (xs[-1] - xs[0]) * 0.05 or 1
@@ -110,9 +136,8 @@ def relationship(r: Results, link: Relationship, *, y_title: str) -> Plot:
 def scatter(r: Results, *, x_title: str, y_title: str, above: str, below: str, beyond: str) -> Plot:
     """Estimates against actual prices, with the wedge of 10% either way."""
     points = list(zip(r.misses.actual, r.misses.predicted, strict=True))
-    sizes = sorted(max(point) for point in points)
     # A lone giant would squeeze everything else into a corner; it is only counted.
-    marks = ticks(0, min(sizes[-1], 1.3 * sizes[int(0.98 * len(sizes))]), 5)
+    marks = ticks(0, usual_top([max(point) for point in points]), 5)
     top, colours, money = marks[-1], palette(r.presentation.colour), _money(r)
     margins = Margins(left=_room([money(mark) for mark in marks]), right=12)
     plot = Plot((HALF, 182), (0, top), (0, top), colours, margins)
@@ -138,13 +163,15 @@ def trials(
     tree: str,
     model: str,
     x_title: str,
+    beyond: str = "",
 ) -> Plot:
     """Each refit's price, as a departure from that item's mean."""
     series = [(item.trials, item.refits) for item in items]
     moves = [[[p * len(ps) / sum(ps) - 1 for p in ps] for ps in pair] for pair in series]
-    reach = max(0.01, *(abs(move) for pair in moves for line in pair for move in line))
+    sizes = [abs(move) for pair in moves for line in pair for move in line]
+    reach = max(0.01, min(max(sizes), 3 * usual_top(sizes)))
     marks, colours = ticks(-reach, reach, 6), palette(r.presentation.colour)
-    names = [notation.clipped(name, 22) for name in names]
+    names = notation.distinct(names, 22)
     margins = Margins(left=_room(names) + 4, right=_room([tree, model]) + 6, top=2)
     size = (WIDE, 32 * len(items) + 30)
     plot = Plot(size, (marks[0], marks[-1]), (len(items), 0), colours, margins)
@@ -152,11 +179,14 @@ def trials(
     for kind, (name, colour) in enumerate(((tree, colours.muted), (model, colours.accent))):
         lines = [(i + 0.32 + 0.34 * kind, pair[kind]) for i, pair in enumerate(moves)]
         plot.lines([[(marks[0], y), (marks[-1], y)] for y, _ in lines], colours.rule, 0.5)
-        plot.dots([(move, y) for y, line in lines for move in line], colour, 5, alpha=0.85)
+        shown = [(move, y) for y, line in lines for move in line if abs(move) <= marks[-1]]
+        plot.dots(shown, colour, 5, alpha=0.85)
         for y, _ in lines:
             plot.label(name, (marks[-1], y), (6, 0), colour=colour, bold=bool(kind))
     for i, name in enumerate(names):
         plot.label(name, (marks[0], i + 0.5), (-8, 0), "right", colours.ink, bold=True)
+    if lost := sum(size > marks[-1] for size in sizes):
+        plot.label(f"{lost} {beyond}", (marks[0], len(items)), (-margins.left, -21))
     plot.x_axis(marks, lambda share: "+" * (share > 1e-9) + _share(share), x_title)
     return plot
 
@@ -165,13 +195,13 @@ def quotes(r: Results, *, x_title: str) -> Plot:
     """Each client's estimate and range, against the middle half of the market."""
     clients, target, colours = r.clients, r.target, palette(r.presentation.colour)
     marks = ticks(0, max(target.upper_quartile, *(client.high for client in clients)), 6)
-    names = [notation.clipped(client.name, 22) for client in clients]
+    names = notation.distinct([client.name for client in clients], 22)
     margins = Margins(left=_room(names) + 4, right=12, top=2)
-    size = (WIDE, 26 * len(clients) + 44)
+    size = (WIDE, 22 * len(clients) + 34)
     plot = Plot(size, (0, marks[-1]), (len(clients), -0.2), colours, margins)
     plot.boxes([((target.lower_quartile, target.upper_quartile), plot.y)], colours.rule)
     spans = [[(c.low, i + 0.55), (c.high, i + 0.55)] for i, c in enumerate(clients)]
-    plot.lines(spans, colours.accent, 1.5, solid_capstyle="butt")
+    plot.lines(spans, colours.accent, 1.5)
     plot.dots([(c.price, i + 0.55) for i, c in enumerate(clients)], colours.accent, 6)
     for i, (name, client) in enumerate(zip(names, clients, strict=True)):
         plot.label(name, (0, i + 0.55), (-8, 0), "right", colours.ink, bold=True)
@@ -199,14 +229,20 @@ def trend(r: Results, figure: str, *, y_title: str) -> Plot:
     return plot
 
 
-def markets(r: Overview, *, across: str, x_title: str, y_title: str) -> Plot:
+def markets(r: Overview, *, across: str, x_title: str, y_title: str, beyond: str = "") -> Plot:
     """Each market's median error against its "median_price" or its "rows"."""
     sizes, colours = [getattr(m, across) for m in r.markets], palette(r.presentation.colour)
-    marks, heights = ticks(0, max(sizes), 5), ticks(0, max(m.mdape for m in r.markets))
+    marks, heights = (
+        ticks(0, usual_top(sizes), 5),
+        ticks(0, usual_top([m.mdape for m in r.markets])),
+    )
+    shown = [m for m in r.markets if getattr(m, across) <= marks[-1] and m.mdape <= heights[-1]]
     plot = Plot((HALF, 150), (0, marks[-1]), (0, heights[-1]), colours, Margins(right=14))
     plot.y_axis(heights, _share, y_title)
     for usable, colour in ((False, colours.grey), (True, colours.accent)):
-        chosen = (m for m in r.markets if (m.verdict == "use") == usable)
+        chosen = (m for m in shown if (m.verdict == "use") == usable)
         plot.dots([(getattr(m, across), m.mdape) for m in chosen], colour, 4.5)
+    if lost := len(r.markets) - len(shown):
+        plot.label(f"{lost} {beyond}", (marks[-1], heights[-1]), (0, 11), "right")
     plot.x_axis(marks, notation.compact if across == "rows" else _money(r), x_title)
     return plot

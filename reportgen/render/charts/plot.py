@@ -1,29 +1,14 @@
-"""One small chart, built from matplotlib's artists.
+"""One small chart: lines, dots, shapes and labels, written as SVG."""
 
-It has no `Axes`: their ticks and spines cost more to make than all the rest of a chart. Its labels
-become artists only in a PNG, since whatever shows an SVG measures the text itself.
-"""
-
-import io
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from html import escape
-from typing import Any
+from math import ceil, floor, log10
 
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, get_font
-from matplotlib.ft2font import LoadFlags
-from matplotlib.lines import Line2D
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
-from matplotlib.text import Text
-from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Affine2D
+from fontTools.ttLib import TTFont  # type: ignore[import-untyped]
 
-from reportgen.render.fonts import FAMILY, font_file
+from reportgen.render.fonts import FAMILY, STYLES, font_file
 from reportgen.render.palette import Palette
 
 # Widths in points. None is much wider than a phone, so labels stay legible there.
@@ -48,36 +33,51 @@ class Margins:
 
 @dataclass(frozen=True)
 class Label:
-    """A line of text, anchored on its baseline, in points from the bottom left."""
+    """A line of text, anchored on its baseline, in points from the top left."""
 
     text: str
     x: float
     y: float
     align: str
     colour: str
-    weight: int
+    bold: bool
 
 
 @cache
-def _advance(character: str, weight: int) -> float | None:
-    """A character's width in ems, if the bundled typeface has it."""
-    font = get_font(font_file(weight))
-    if not font.get_char_index(ord(character)):
-        return None
-    return font.load_char(ord(character), LoadFlags.NO_SCALE).horiAdvance / font.units_per_EM
+def _advances(weight: int) -> dict[str, float]:
+    """The width, in ems, of each character that the bundled typeface has."""
+    with TTFont(font_file(weight)) as font:
+        widths, em = font["hmtx"], font["head"].unitsPerEm
+        return {chr(code): widths[glyph][0] / em for code, glyph in font.getBestCmap().items()}
+
+
+def in_typeface(text: str) -> bool:
+    """Whether the bundled typeface has every character."""
+    return all(character in _advances(400) for character in text)
 
 
 def text_width(text: str, weight: int = 600) -> float:
-    """How wide a label is, in points. A character of another font is given a whole em."""
-    return TEXT_SIZE * sum(_advance(character, weight) or 1 for character in text)
+    """How wide a label is, in points. A character of another font is given a generous guess."""
+    known = _advances(weight)
+    return TEXT_SIZE * sum(known.get(c, 1 if c >= "\u2e80" else 0.66) for c in text)
+
+
+def usual_top(values: Sequence[float]) -> float:
+    """The largest value that is no outlier: a chart that ends here leaves room for the rest."""
+    ordered = sorted(values)
+    lower, upper = ordered[len(ordered) // 4], ordered[3 * (len(ordered) - 1) // 4]
+    fence = max(upper + 3 * (upper - lower), 2 * upper)
+    return max(value for value in ordered if value <= fence or not fence)
 
 
 def ticks(low: float, high: float, count: int = 4, *, whole: bool = False) -> list[float]:
-    """Round values that enclose the range."""
+    """Round values that enclose the range, about `count` steps apart."""
     if high - low <= 1e-9 * abs(high):
         low, high = low - (abs(low) / 20 or 1), high + (abs(high) / 20 or 1)
-    locator = MaxNLocator(count, steps=[1, 2, 2.5, 5, 10], integer=whole)
-    return [float(value) for value in locator.tick_values(low, high)]
+    least = max((high - low) / count, whole)
+    steps = (factor * 10.0 ** floor(log10(least)) for factor in (1, 2, 2.5, 5, 10))
+    step = next(s for s in steps if s >= least * (1 - 1e-9) and not (whole and s % 1))
+    return [n * step for n in range(floor(low / step + 1e-9), ceil(high / step - 1e-9) + 1)]
 
 
 class Plot:
@@ -87,14 +87,13 @@ class Plot:
         self, size: tuple[float, float], x: Range, y: Range, colours: Palette, margins: Margins
     ) -> None:
         self.colours, self.x, self.y = colours, x, y
-        self._size, self._margins = size, margins
-        self._labels: list[Label] = []
-        self._figure = Figure(figsize=(size[0] / 72, size[1] / 72), dpi=72, frameon=False)
-        self._points = Affine2D().scale(1 / 72) + self._figure.dpi_scale_trans
+        self.size, self._margins = size, margins
+        self.labels: list[Label] = []
+        self._paths: list[str] = []
 
     def at(self, x: float, y: float) -> Point:
         """Where a value lies on the page. One beyond the limits is held at the edge."""
-        (width, height), edge = self._size, self._margins
+        (width, height), edge = self.size, self._margins
         across, up = (
             min(1, max(0, (value - low) / ((high - low) or 1)))
             for value, (low, high) in ((x, self.x), (y, self.y))
@@ -105,37 +104,28 @@ class Plot:
         )
 
     def lines(
-        self, lines: Sequence[Sequence[Point]], colour: str, width: float = 1.5, **style: Any
+        self,
+        lines: Sequence[Sequence[Point]],
+        colour: str,
+        width: float = 1.5,
+        *,
+        dashes: Sequence[float] = (),
     ) -> None:
-        """Any number of lines, as one path."""
-        self._strokes(
-            [[self.at(*point) for point in line] for line in lines], colour, width, **style
-        )
-
-    def _strokes(
-        self, lines: Sequence[Sequence[Point]], colour: str, width: float, **style: Any
-    ) -> None:
-        gap = (float("nan"), float("nan"))
-        points = [point for line in lines for point in (*line, gap)]
-        if points:
-            xs, ys = zip(*points, strict=True)
-            self._add(Line2D(xs, ys, color=colour, lw=width, snap=False, **style))
+        """Any number of lines. `dashes` are lengths on and off, in widths of the line."""
+        pattern = " ".join(f"{length * width:g}" for length in dashes) or "none"
+        style = f'{_stroke(colour, width)} stroke-linejoin="round" stroke-dasharray="{pattern}"'
+        self._draw([[self.at(*point) for point in line] for line in lines], style)
 
     def dots(self, points: Sequence[Point], colour: str, size: float = 4, alpha: float = 1) -> None:
         """Round marks. As the caps of tiny strokes, hundreds of them are still one path."""
-        vertices = [(x + step, y) for x, y in (self.at(*p) for p in points) for step in (0, 0.02)]
-        if vertices:
-            path = Path(vertices, [Path.MOVETO, Path.LINETO] * len(points))
-            path.should_simplify = False
-            style = {"lw": size, "capstyle": "round", "alpha": alpha, "snap": False}
-            self._add(PathPatch(path, fill=False, ec=colour, **style))
+        strokes = [[(x, y), (x + 0.02, y)] for x, y in (self.at(*point) for point in points)]
+        style = f'{_stroke(colour, size)} stroke-linecap="round" stroke-opacity="{alpha}"'
+        self._draw(strokes, style)
 
     def shapes(self, shapes: Sequence[Sequence[Point]], colour: str, alpha: float = 1) -> None:
-        """Filled polygons, as one path."""
-        paths = [Path([self.at(*p) for p in (*shape, shape[0])], closed=True) for shape in shapes]
-        if paths:
-            compound = Path.make_compound_path(*paths)
-            self._add(PathPatch(compound, fc=colour, lw=0, alpha=alpha, snap=False))
+        """Filled polygons."""
+        corners = [[self.at(*point) for point in shape] for shape in shapes]
+        self._draw(corners, f'fill="{colour}" fill-opacity="{alpha}"')
 
     def boxes(self, boxes: Sequence[tuple[Range, Range]], colour: str) -> None:
         """Rectangles, each given by its x and y range."""
@@ -160,16 +150,12 @@ class Plot:
     ) -> None:
         """Text, centred on the point's height and kept inside the picture."""
         x, y = self.at(*at)
-        weight = 600 if bold else 400
-        width = text_width(text, weight)
+        width = text_width(text, 600 if bold else 400)
         before = width * _ANCHORS[align][1]
-        x = max(before, min(x + offset[0], self._size[0] - width + before))
-        if all(_advance(character, weight) for character in text):
-            # Text that WeasyPrint has to align costs it a drawing of its own.
-            x, align = x - before, "left"
-        y += offset[1] - TEXT_SIZE / 3
+        x = max(before, min(x + offset[0], self.size[0] - width + before))
+        y = self.size[1] - (y + offset[1] - TEXT_SIZE / 3)
         colour = colour or self.colours.muted
-        self._labels.append(Label(text, x, y, align, colour, weight))
+        self.labels.append(Label(text, x, y, align, colour, bold))
 
     def y_axis(self, values: Sequence[float], name: Callable[[float], str], title: str) -> None:
         """Grid lines with their values, and the axis's title set level above them."""
@@ -185,41 +171,43 @@ class Plot:
         (left, right), base = self.x, self.y[0]
         inside = [value for value in values if left <= value <= right]
         marks = [[(x, y), (x, y - 2.5)] for x, y in (self.at(value, base) for value in inside)]
-        self._strokes([[self.at(left, base), self.at(right, base)], *marks], self.colours.grey, 0.6)
+        line = [self.at(left, base), self.at(right, base)]
+        self._draw([line, *marks], _stroke(self.colours.grey, 0.6))
         for value in inside:
             self.label(name(value), (value, base), (0, -9), "center")
         if title:
             self.label(title, ((left + right) / 2, base), (0, -21), "center")
 
-    def svg(self) -> str:
-        """The chart with its text as text, and without ids, which would repeat on a page."""
-        target = io.StringIO()
-        canvas: Any = FigureCanvasSVG(self._figure)
-        canvas.print_svg(target, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-        unused = r'(?s)<defs>.*?</defs>|<g id=[^>]*>|</g>| xmlns:xlink="[^"]*"|</svg>'
-        drawing = re.sub(unused, "", target.getvalue())
-        drawing = re.sub(r"\s*\n\s*", " ", drawing[drawing.index("<svg") :])
-        labels = "".join(
-            f'<text x="{label.x:.1f}" y="{self._size[1] - label.y:.1f}" fill="{label.colour}" '
-            f'font-weight="{label.weight}" text-anchor="{_ANCHORS[label.align][0]}">'
+    def svg(self, *, labelled: bool = True) -> str:
+        """The chart, with its labels as text."""
+        width, height = self.size
+        texts = (
+            f'<text x="{label.x:.1f}" y="{label.y:.1f}" fill="{label.colour}" '
+            f'font-weight="{600 if label.bold else 400}" text-anchor="{_ANCHORS[label.align][0]}">'
             f"{escape(label.text)}</text>"
-            for label in self._labels
+            for label in self.labels
+            if labelled
         )
-        font = f"""font-family="'{FAMILY}', sans-serif" font-size="{TEXT_SIZE}\""""
-        return f"{drawing}<g {font}>{labels}</g></svg>"
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:g}pt" height="{height:g}pt" '
+            f'viewBox="0 0 {width:g} {height:g}" font-size="{TEXT_SIZE}" '
+            f"""font-family="'{FAMILY}', sans-serif">{"".join((*self._paths, *texts))}</svg>"""
+        )
 
     def png(self, scale: int = 4) -> bytes:
-        """The chart with its labels, as a picture on white."""
-        for label in self._labels:
-            font = FontProperties(size=TEXT_SIZE, fname=font_file(label.weight))
-            text = Text(label.x, label.y, label.text, color=label.colour)
-            text.set(ha=label.align, font=font, parse_math=False, usetex=False)
-            self._add(text)
-        target = io.BytesIO()
-        self._figure.set_frameon(True)
-        self._figure.savefig(target, format="png", dpi=72 * scale, facecolor="white")
-        return target.getvalue()
+        """The chart as a picture on white, with this many pixels to the point."""
+        from resvg_py import svg_to_bytes
 
-    def _add(self, artist: Any) -> None:
-        artist.set(transform=self._points, zorder=len(self._figure.artists))
-        self._figure.add_artist(artist)
+        fonts = [str(font_file(weight)) for weight in STYLES]
+        return svg_to_bytes(self.svg(), background="white", dpi=72, zoom=scale, font_files=fonts)
+
+    def _draw(self, runs: Sequence[Sequence[Point]], style: str) -> None:
+        """One path through each run of points on the page."""
+        top = self.size[1]
+        steps = "".join("M" + "L".join(f"{x:g} {top - y:g}" for x, y in run) for run in runs if run)
+        if steps:
+            self._paths.append(f'<path d="{steps}" {style}/>')
+
+
+def _stroke(colour: str, width: float) -> str:
+    return f'fill="none" stroke="{colour}" stroke-width="{width:g}"'

@@ -29,7 +29,7 @@ def judge_accuracy(r: Results) -> Accuracy:
             weakest = thirds.index(least)
         noise = 2 * (0.5 / thirds[0].rows) ** 0.5
         leans = thirds[2].too_low - thirds[0].too_low >= max(LEANING_SHORTFALLS, noise)
-    slope, span = r.ratios.prb or 0, r.ratios.spans.get("prb")
+    ratios = r.ratios.judged
     by_slope = "prb" in r.check("ratio_limits").columns
     return Accuracy(
         baseline=first(
@@ -50,18 +50,11 @@ def judge_accuracy(r: Results) -> Accuracy:
             ("safe", -short > i.margin),
             otherwise="held",
         ),
-        few_tests=r.method.test_rows < COUNTED,
+        few_tests=(i.rows or r.method.test_rows) < COUNTED,
         weakest_third=weakest,
         shortfalls_lean=leans,
         asking_helps=(r.under_pricing.asking_saving or 0) >= LEAST_SAVING,
-        tilt=first(
-            ("few", r.method.test_rows < 50),
-            ("even", (max(-span.low, span.high) if span else abs(slope)) <= 0.05),
-            ("unclear", span and span.low <= 0 <= span.high),
-            ("slight", abs(slope) <= 0.05),
-            otherwise="cheap_high" if slope < 0 else "cheap_low",
-        ),
-        dear_valued="low" if (slope < 0 if by_slope else r.ratios.prd > 1) else "high",
+        dear_valued="low" if ((ratios.prb or 0) < 0 if by_slope else ratios.prd > 1) else "high",
         reliance=first(
             ("none", not any(item.clear for item in r.importance)),
             ("unranked", not lead.clear or r.method.test_rows < RANKED),

@@ -7,12 +7,14 @@ from reportgen.results.answers.description import describe
 from reportgen.results.answers.fitness import judge_fitness
 from reportgen.results.answers.learning import judge_learning
 from reportgen.results.answers.record import Answers
+from reportgen.results.answers.summary import summarise
 from reportgen.results.report import Results
 
 
 def answered(r: Results) -> Results:
     """The results with the answers that their figures give."""
     answers = Answers(
+        summary=summarise(r),
         fitness=judge_fitness(r),
         description=describe(r),
         accuracy=judge_accuracy(r),

@@ -1,5 +1,7 @@
 """What the table's own statistics show."""
 
+from itertools import accumulate
+
 from reportgen.results.answers.choice import first
 from reportgen.results.answers.record import Description, Hunch, Link, Movement
 from reportgen.results.data import Feature
@@ -10,8 +12,8 @@ from reportgen.results.report import Results
 SKEW = 0.1
 # Links whose strengths are this close cannot be ranked.
 LEVEL_LINKS = 0.015
-# A line has turned if it gives back this share of its move, in a band of this many rows.
-TURN, TURN_ROWS = 0.45, 20
+# A line has turned if it gives back this share of its whole rise or fall.
+TURN = 0.3
 SPARSE = 0.1
 # A maximum this many times the usual spread beyond the rest is probably a slip.
 FAR = 8
@@ -20,7 +22,9 @@ YEARS_AHEAD = 10
 
 def is_year(feature: Feature) -> bool:
     """Whether a column holds years (or 0 for never), which take no thousands mark."""
-    known = [value for value in feature.quantiles if value]
+    # The ends are left out, as a slip or a placeholder does not stop the rest from being years.
+    known = [value for value in feature.quantiles[2:-2] if value]
+    known = known or [value for value in feature.quantiles if value]
     return bool(known) and all(1700 <= value <= 2300 for value in known) and known[-1] >= 1900
 
 
@@ -34,6 +38,7 @@ def describe(r: Results) -> Description:
     sloped = top.direction in ("up", "down") and features[top.feature].kind != "flag"
     return Description(
         skew=first(("dear", skew > SKEW), ("cheap", skew < -SKEW), otherwise="even"),
+        cents=1 <= r.target.median < 1e6,
         links={
             link.feature: Link(
                 movement=_movement(link, features[link.feature]),
@@ -62,19 +67,44 @@ def describe(r: Results) -> Description:
 
 
 def _movement(link: Relationship, feature: Feature) -> Movement:
-    up, medians = link.direction == "up", [band.median for band in link.bands] or [0]
-    extreme = max(medians) if up else min(medians)
-    turns = (
-        abs(extreme - medians[-1]) > TURN * abs(extreme - medians[0])
-        and link.bands[-1].rows >= TURN_ROWS
-    )
+    """The shape of the line that the chart draws."""
+    medians = [band.median for band in link.bands]
+    if link.direction == "none":
+        return "none"
+    if feature.kind in ("category", "place") or len(medians) < 2:
+        return "differs"
+    top, bottom, ends = max(medians), min(medians), (medians[0], medians[-1])
+    slack = TURN * (top - bottom)
+
+    def climbs(values: list[float]) -> bool:
+        return all(
+            peak - value <= slack
+            for peak, value in zip(accumulate(values, max), values, strict=True)
+        )
+
+    high, low, flag = medians.index(top), medians.index(bottom), feature.kind == "flag"
     return first(
-        ("none", link.direction == "none"),
-        ("differs", feature.kind in ("category", "place")),
-        ("uneven", link.direction == "mixed"),
-        ("dearer" if up else "cheaper", feature.kind == "flag"),
-        ("peaks" if up else "dips", turns),
-        otherwise="rises" if up else "falls",
+        (
+            "dearer" if flag else "rises",
+            ends[1] > ends[0] and climbs(medians) and link.direction != "down",
+        ),
+        (
+            "cheaper" if flag else "falls",
+            ends[1] < ends[0] and climbs(medians[::-1]) and link.direction != "up",
+        ),
+        (
+            "peaks",
+            top - max(ends) > slack
+            and climbs(medians[: high + 1])
+            and climbs(medians[high:][::-1]),
+        ),
+        (
+            "dips",
+            min(ends) - bottom > slack
+            and climbs(medians[low:])
+            and climbs(medians[: low + 1][::-1]),
+        ),
+        otherwise="uneven",
     )
 
 

@@ -20,11 +20,6 @@ def judge_fitness(r: Results) -> Fitness:
     )
     accurate, wobbles = h.mdape <= h.mdape_limit, unsteady.severity == "serious"
     serious = any(finding.severity == "serious" for finding in r.findings)
-    tree_fails = (
-        r.steadiness.tree > max(unsteady.limit or 0, r.steadiness.model)
-        and r.recommended != "tree"
-        and r.method.tree_rows == r.method.model_rows
-    )
     return Fitness(
         gain=first(
             ("none", h.gain <= 0),
@@ -33,10 +28,12 @@ def judge_fitness(r: Results) -> Fitness:
             otherwise="clear",
         ),
         accurate=accurate,
-        close_call=not serious and h.mdape_span.low <= h.mdape_limit < h.mdape_span.high,
+        close_call=not serious
+        and stale.size is not None
+        and h.mdape_span.low <= h.mdape_limit < h.mdape_span.high,
         recent=first(
             ("no", stale.severity),
-            ("for_now", drift.severity),
+            ("for_now", drift.severity and stale.size is not None),
             ("unknown", stale.size is None),
             otherwise="yes",
         ),
@@ -56,9 +53,15 @@ def judge_fitness(r: Results) -> Fitness:
             otherwise="largely",
         ),
         consistent=first(
-            ("no", wobbles), ("mostly", unsteady.severity or r.weak_segments), otherwise="yes"
+            ("no", wobbles),
+            ("mostly", unsteady.outcome != "passed" or r.weak_segments),
+            otherwise="yes",
         ),
-        tree_alone=first((None, not tree_fails), ("worse_still", wobbles), otherwise="would_fail"),
+        steady=first(
+            ("over", wobbles),
+            ("borderline", r.steadiness.model > (unsteady.limit or 0)),
+            otherwise="within",
+        ),
         portable=first(
             ("unlikely", areas and areas.failed),
             ("untested", r.context.elsewhere),

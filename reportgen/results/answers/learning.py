@@ -9,6 +9,10 @@ from reportgen.results.tree import SIGNAL, LearningCurve
 LARGE_GAIN, WORTHWHILE = 0.10, 0.05
 # In R²: a weak score, a wide gap, a score near the best, a noisy curve and the least real loss.
 WEAK, WIDE_GAP, NEAR, NOISY, LOSS = 0.4, 0.2, 0.02, 0.15, 0.01
+# An average miss under this share of the median price leaves nothing to learn.
+EXACT = 0.001
+# Two scores of one tree that differ by more than this need explaining.
+APART = 0.05
 # One model is the steadier if it moves by less than this share of the other's move.
 STEADIER = 0.75
 
@@ -19,6 +23,7 @@ def growth(r: Results) -> Growth | None:
         return None
     gain, span = r.growth.gain, r.growth.gain_span
     return first(
+        ("exact", (r.model(r.recommended).mae or 0) < EXACT * r.target.median),
         ("yes", span.low >= LARGE_GAIN),
         ("probably", span.low > 0 and gain >= WORTHWHILE),
         ("little", span.low > 0),
@@ -33,10 +38,23 @@ def judge_learning(r: Results) -> Learning:
     tree, moves = r.tree, r.steadiness
     curves, by_depth = tree.learning_curves, tree.complexity_curve
     steps, score = curves[0].steps, by_depth.validation[tree.tuned_depth - 1]
+    halfway = max(1, sum(step <= steps[-1] / 2 for step in steps)) - 1
+    before, now = (max(curve.validation[at] for curve in curves) for at in (halfway, -1))
+    tested = r.model("tree").r2
     return Learning(
         growth=growth(r),
-        halfway=max(1, sum(step <= steps[-1] / 2 for step in steps)) - 1,
-        trees_learn=max(curve.validation[-1] for curve in curves) >= SIGNAL,
+        halfway=halfway,
+        trees=first(
+            ("lost", now < SIGNAL),
+            ("gain", now - before >= NEAR),
+            ("level_unlike", growth(r) in ("yes", "probably")),
+            otherwise="level",
+        ),
+        tree_gap=first(
+            (None, tested is None or abs(max(tested, 0) - max(score, 0)) <= APART),
+            ("sample", r.method.tree_rows < r.method.model_rows and (tested or 0) > score),
+            otherwise="chance",
+        ),
         curves=tuple(_learner(curve, max(by_depth.validation)) for curve in curves),
         depth=first(
             ("none", score < SIGNAL),

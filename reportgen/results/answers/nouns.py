@@ -6,15 +6,30 @@ from collections.abc import Iterable
 from reportgen.results.overview import Overview
 from reportgen.results.report import Results
 
-# Words in a file's name that say what it lists, and words in a column's name that give it away.
-_THINGS = (
-    "diamond car vehicle truck bike home house flat apartment rental listing laptop phone boat"
-)
-_NAMED = {noun: noun for noun in _THINGS.split()}
-_NAMED |= {"housing": "home", "rent": "rental", "airbnb": "listing", "computer": "computer"}
-_TELLING = dict.fromkeys(("bedroom", "bathroom", "bath"), "property") | dict.fromkeys(
-    ("mileage", "odometer"), "vehicle"
-)
+# Words in a file's name that say what it lists.
+_THINGS = "diamond car vehicle truck bike home house flat apartment listing laptop phone boat"
+_NAMED = {noun: noun for noun in _THINGS.split()} | {"housing": "home", "airbnb": "listing"}
+_NAMED |= {"computer": "computer", "rent": "rental", "rental": "rental"}
+# For each noun, the starts of words in columns' names: those that settle it, and mere hints.
+_CLUES = {
+    "diamond": ("carat", "clarity cut"),
+    "listing": ("accommodates", "host nights reviews"),
+    "vehicle": (
+        "mileage odometer gearbox horsepower kilometerstand kilométrage kilometraje "
+        "przebieg пробег",
+        "km kilomet fuel transmission engine make brand model power mpg cylinder getriebe "
+        "kraftstoff carburant combustible marca marque marke",
+    ),
+    "home": (
+        "bed bath bhk schlafzimmer wohnfl chambre dormitorio habitacion baño quarto banheiro "
+        "slaapkamer sypial спал 卧室 户型 間取",
+        "room area floor sqft sqm m2 m² garage garden lot built balcon basement elevator lift "
+        "furnish living tenure parcel zimmer fläche wfl baujahr etage étage pièce surface superfic "
+        "piso planta locali piano kamer pokoj pokoi piętro powierzchnia комнат площадь этаж "
+        "面积 面積 楼层 房 층 면적",
+    ),
+}
+_FEWEST_HINTS = 2
 
 
 def nouns(r: Results | Overview) -> tuple[str, str]:
@@ -27,12 +42,20 @@ def nouns(r: Results | Overview) -> tuple[str, str]:
 
 
 def _guess(r: Results | Overview) -> str | None:
-    if isinstance(r, Overview):
-        return _meaning([r.source.name], _NAMED)
-    columns = (feature.name for feature in r.data.features)
-    return _meaning([r.data.source.name], _NAMED) or _meaning(columns, _TELLING)
+    source = r.source if isinstance(r, Overview) else r.data.source
+    words = (word.removesuffix("s") for word in _words([source.name]))
+    named = next((_NAMED[word] for word in words if word in _NAMED), None)
+    if named or isinstance(r, Overview):
+        return named
+    columns = _words([f.name for f in r.data.features] + [c.name for c in r.data.excluded])
+
+    def found(stems: str) -> int:
+        return sum(any(word.startswith(stem) for word in columns) for stem in stems.split())
+
+    settled = next((noun for noun, (sure, _) in _CLUES.items() if found(sure)), None)
+    hints, likeliest = max((found(hints), noun) for noun, (_, hints) in _CLUES.items())
+    return settled or (likeliest if hints >= _FEWEST_HINTS else None)
 
 
-def _meaning(names: Iterable[str], meanings: dict[str, str]) -> str | None:
-    words = (word.removesuffix("s") for word in re.split(r"[-_. ]", " ".join(names).lower()))
-    return next((meanings[word] for word in words if word in meanings), None)
+def _words(names: Iterable[str]) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", " ".join(names)).lower())

@@ -24,7 +24,7 @@ Movement = Literal[
     "none", "differs", "uneven", "dearer", "cheaper", "peaks", "dips", "rises", "falls"
 ]
 Hunch = Literal["borne", "no_link", "unordered", "uneven", "rises", "falls"]
-Growth = Literal["yes", "probably", "little", "no_sign", "hardly", "perhaps"]
+Growth = Literal["exact", "yes", "probably", "little", "no_sign", "hardly", "perhaps"]
 Fit = Literal[
     "too_simple", "weak", "about_right", "wide_gap", "memorising", "memorising_well", "no_signal"
 ]
@@ -42,7 +42,7 @@ class Fitness(Record, frozen=True, kw_only=True):
     forward_lean: Lean
     described: Literal["no", "unknown", "partly", "largely"]
     consistent: Literal["no", "mostly", "yes"]
-    tree_alone: Literal["worse_still", "would_fail"] | None
+    steady: Literal["within", "borderline", "over"]
     portable: Literal["unlikely", "untested", "unknown"]
     new_areas: Literal["lost", "copes", "loss", "chance"] | None
     new_areas_lean: Lean
@@ -61,6 +61,8 @@ class Description(Record, frozen=True, kw_only=True):
     """What the table shows. `closest` are the features that tie for the closest link."""
 
     skew: Literal["dear", "cheap", "even"]
+    # Whether tables of statistics give the prices to two decimals.
+    cents: bool
     links: dict[str, Link]
     closest: tuple[str, ...]
     closest_shape: Literal["slope", "labels", "plain"] | None
@@ -78,7 +80,6 @@ class Accuracy(Record, frozen=True, kw_only=True):
     weakest_third: int | None
     shortfalls_lean: bool
     asking_helps: bool
-    tilt: Literal["few", "even", "unclear", "slight", "cheap_high", "cheap_low"]
     dear_valued: Literal["low", "high"]
     reliance: Literal["none", "unranked", "tied", "single"]
     useful_alone: bool
@@ -96,16 +97,33 @@ class Learning(Record, frozen=True, kw_only=True):
 
     growth: Growth | None
     halfway: int
-    trees_learn: bool
+    trees: Literal["lost", "gain", "level", "level_unlike"]
     curves: tuple[Learner, ...]
     depth: Literal["none", "simpler", "peak", "stump"]
     deeper: Literal["flatters", "level"] | None
+    # Why the tuned tree scores otherwise on the test rows than in its search, if it does.
+    tree_gap: Literal["sample", "chance"] | None
     steadier: Literal["model", "tree", "neither"]
+
+
+class Summary(Record, frozen=True, kw_only=True):
+    """Page one. `obstacles` bar a better verdict: codes of findings, "error" and "undated".
+
+    `points` are the three that matter most: codes of findings, "effect", "areas", "range" and
+    "spread". `also` are the other findings above a note, and `outlook` is the market's key figure.
+    """
+
+    obstacles: tuple[str, ...]
+    points: tuple[str, ...]
+    also: tuple[str, ...]
+    outlook: Literal["year", "span"] | None
+    moved: Literal["rose", "fell", "flat"] | None
 
 
 class Answers(Record, frozen=True, kw_only=True):
     """Which case holds, for each thing that the report says."""
 
+    summary: Summary
     fitness: Fitness
     description: Description
     accuracy: Accuracy

@@ -1,17 +1,19 @@
 """Each check is provoked by a table with its fault, and stays quiet on sound ones."""
 
+from datetime import UTC, datetime
+
 import numpy as np
 import pandas as pd
 import pytest
 from invented import dated, homes, shuffled
 from reading import text_of
+from scipy.stats import chi2
 
 import reportgen
+from reportgen.analysis.checks.registry import CHECKS
+from reportgen.analysis.evaluation.steadiness import chance_factor
 
-CODES = {"weak_model", "overfit", "unstable_price", "outside_data", "capped_target", "leak"}
-CODES |= {"large_rare_errors", "under_pricing", "repeated_rows", "few_rows", "stale_data"}
-CODES |= {"time_drift", "weak_segment", "sensitive_feature", "ratio_limits"}
-CODES |= {"near_price", "suspect_prices"}
+CODES = {check.__name__ for check in CHECKS}
 
 
 def noisier(frame, rows, spread, seed=1):
@@ -59,10 +61,42 @@ def with_stamp_duty():
     return homes().assign(stamp=lambda frame: (frame.price * 0.035).round(2))
 
 
+def with_a_sharp_estimate():
+    """Most of the price is hidden, and a valuer who sees it has valued a third of the rows."""
+    frame = homes(1500, noise=0.2)
+    estimate = noisier(frame, frame.price > 0, 0.01).price
+    return frame.assign(estimate=estimate.where(frame.index % 3 == 0))
+
+
+def with_a_tilted_roll():
+    frame = homes(1500)
+    return frame.assign(roll=(frame.price * (frame.price / frame.price.median()) ** -0.3).round())
+
+
+def with_unread_dates():
+    random = np.random.default_rng(0)
+    days = zip(random.integers(1, 13, 600), random.integers(1, 13, 600), strict=True)
+    return homes().assign(sold=[f"{a:02}/{b:02}/2026" for a, b in days])
+
+
 FAULTS = [
+    ("large_error", lambda: homes(1500, noise=0.7), {}, "half of its estimates miss by more than"),
+    ("open_doubts", with_unread_dates, {}, "Check the reading first. The column “sold”"),
+    (
+        "better_estimate",
+        with_a_sharp_estimate,
+        {"estimates": "estimate"},
+        "Taken as it stands, “estimate” is typically 0.",
+    ),
+    (
+        "unequal_treatment",
+        with_a_tilted_roll,
+        {"estimates": "roll"},
+        "What matters most Cheap and dear homes are not valued alike",
+    ),
     ("weak_model", lambda: shuffled(homes()), {}, "Find columns that say more"),
-    ("overfit", wide_and_short, {}, "The tree fits its own rows better"),
-    ("unstable_price", wide_and_short, {}, "Prices depend on which rows the model saw"),
+    ("overfit", wide_and_short, {}, "The tree does better on prices it knows"),
+    ("unstable_price", wide_and_short, {}, "happen to be in the table"),
     ("outside_data", homes, {"clients": homes(2).assign(area=[90, 900])}, "Client 2 has a value"),
     (
         "outside_data",
@@ -86,7 +120,7 @@ FAULTS = [
         "ratio_limits",
         lambda: homes(1500, noise=0.3),
         {"context": {"homes_for_sale": True}},
-        "That puts the COD, PRD and PRB outside the accepted range",
+        "That is outside the accepted range",
     ),
     ("near_price", with_list_prices, {}, "“asking” is already near the price"),
     ("suspect_prices", lambda: with_windfalls(0.003, 100), {}, "prices look wrong. The"),
@@ -100,7 +134,7 @@ FAULTS = [
         "sensitive_feature",
         lambda: homes().rename(columns={"age": "PctBlack"}),
         {},
-        "“PctBlack” describes people",
+        "“Pct Black” describes people",
     ),
 ]
 
@@ -112,7 +146,7 @@ def test_a_fault_is_found_and_explained(code, table, options, words):
     assert finding.size is not None
     assert words in text_of(results)
     if finding.severity == "serious":
-        assert results.verdict == ("avoid" if code == "weak_model" else "screen")
+        assert results.verdict == ("avoid" if code in ("weak_model", "large_error") else "screen")
 
 
 @pytest.fixture(scope="module", params=[1, 2, 3])
@@ -159,3 +193,34 @@ def test_a_large_error_alone_means_screen():
     results = reportgen.analyze(homes(3000, noise=0.2))
     assert [f.code for f in results.findings if f.severity == "serious"] == []
     assert (results.verdict, results.headline.mdape > 0.1) == ("screen", True)
+
+
+def test_use_needs_a_known_age_and_says_so():
+    undated = reportgen.analyze(homes())
+    assert (undated.verdict, undated.answers.summary.obstacles) == ("screen", ("undated",))
+    assert "To make it fit for pricing, show that the prices are recent" in text_of(undated)
+    assert (
+        reportgen.analyze(homes(), context={"collected": datetime.now(UTC).year}).verdict == "use"
+    )
+
+
+def test_age_is_counted_to_the_valuation_date():
+    frame = dated(homes(), ending_days_ago=1827)
+    then = str((frame.sold.max() + pd.Timedelta(days=365)).date())
+    check = reportgen.analyze(frame, analysis={"as_of": then}).check("stale_data")
+    assert (check.outcome, check.size) == ("passed", 1.0)
+
+
+@pytest.mark.parametrize("fits", [2, 3, 5, 10, 30])
+def test_the_noise_in_a_wobble_is_that_of_chi_square(fits):
+    exact = (chi2.ppf(0.95, fits - 1) / (fits - 1)) ** 0.5
+    assert chance_factor(fits) == pytest.approx(exact, rel=0.015)
+
+
+def test_a_check_that_could_not_have_found_the_fault_does_not_pass():
+    frame = dated(homes(250, noise=0.4), days=20).drop(columns=["age", "quality"])
+    results = reportgen.analyze(frame, context={"homes_for_sale": True})
+    assert results.check("time_drift").outcome == "not_applicable"
+    assert results.check("under_pricing").outcome != "passed"
+    nameless = homes().set_axis(["v1", "v2", "v3", "v4", "price"], axis=1)
+    assert reportgen.analyze(nameless).check("sensitive_feature").case == "no_names"
