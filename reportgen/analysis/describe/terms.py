@@ -52,7 +52,7 @@ class Kinds(Term):
 
     def columns(self, rows: Index) -> Floats:
         """One for each kind but the base."""
-        return (np.arange(1, len(self.kinds) + 1)[:, None] == self.codes[rows]).astype(float)
+        return np.asarray(np.arange(1, len(self.kinds) + 1)[:, None] == self.codes[rows], float)
 
     def part(self, rows: Index, weights: Floats) -> Floats:
         """The weight of each row's kind."""
