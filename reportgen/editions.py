@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reportgen.results import Overview, Results
+from reportgen.spelling import label_key
 
 HTML = "report.html"
 PDF = "report.pdf"
@@ -19,8 +20,26 @@ FILE_NAMES = (HTML, PDF, RESULTS, PREDICTIONS)
 
 # Told the name of each stage as it begins.
 Progress = Callable[[str], None]
-# The latest earlier results of each market, oldest first, and under None the study's own.
-Previous = Mapping[str | None, Results | Overview]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Baseline:
+    """What one edition is set against."""
+
+    # The report that its readers last got, and the marks of that table's rows.
+    told: Results | Overview | None = None
+    marks: bytes | None = None
+    # The last report whose table was taken as sound, even if it held no news to mail.
+    sound: Results | Overview | None = None
+
+
+# By `market_key`.
+Previous = Mapping[str | None, Baseline]
+
+
+def market_key(market: str | None) -> str | None:
+    """What a market is known by from run to run. None is the study's own edition."""
+    return None if market is None else label_key(market)
 
 
 def digest(content: bytes) -> str:
@@ -56,6 +75,8 @@ class Edition:
     notices: tuple[str, ...] = ()
     # Why the PDF that was asked for is not among the files.
     pdf_unavailable: str | None = None
+    # For the ledger: what the next run will know this table's rows by.
+    marks: bytes | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

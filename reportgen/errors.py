@@ -21,6 +21,10 @@ class DeliveryError(ReportgenError):
     exit_status = 3
 
 
+class HeldError(DeliveryError):
+    """The report was written, and its mail and model are held as the export looks broken."""
+
+
 class PdfUnavailableError(ReportgenError):
     """The PDF renderer's system libraries are missing; every other file was written."""
 

@@ -98,6 +98,19 @@ def altered(production, market=None, **fields):
     return replace(production, editions=tuple(editions))
 
 
+def with_rows(production, rows, market=None):
+    """The production of another export, which has this many rows."""
+    results = next(e for e in production.editions if e.market == market).results
+    change, split = msgspec.structs.replace, hasattr(results, "markets")
+    source = change(results.source if split else results.data.source, sha256=str(rows))
+    fields = (
+        {"source": source}
+        if split
+        else {"data": change(results.data, source=source, rows_used=rows)}
+    )
+    return altered(production, market, target=change(results.target, count=rows), **fields)
+
+
 class Desk:
     """Runs commands in this process. Each run yields `production`, or raises it."""
 

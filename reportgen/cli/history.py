@@ -59,6 +59,8 @@ def _lines(entry: "Entry", zone: tzinfo) -> Iterator[str]:
         names = [name for name in entry.files if "/" not in name]
         if markets := {name.partition("/")[0] for name in entry.files if "/" in name}:
             names.append(f"{len(markets)} market folder{'s' * (len(markets) > 1)}")
+        if entry.sheets:
+            names.append(f"{entry.sheets:,} sheet{'s' * (entry.sheets > 1)}")
         yield f"{INDENT}{entry.folder}: {'deleted' if entry.deleted else ', '.join(names)}"
     for delivery in entry.deliveries:
         about = "alert" if delivery.kind == "alert" else delivery.market

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from reportgen.cli.options import (
 )
 from reportgen.cli.progress import print_notices, showing_progress
 from reportgen.cli.send import mail
-from reportgen.errors import ReportgenError
+from reportgen.errors import DeliveryError, InputError, ReportgenError
 
 if TYPE_CHECKING:
     from reportgen.runs.running import Published
@@ -62,7 +63,7 @@ def _demo(options: argparse.Namespace) -> int:
 
 
 def _run(study: "Study", options: argparse.Namespace) -> int:
-    from reportgen.runs.running import run_study, shortfall
+    from reportgen.runs.running import run_study
 
     mailing = options.send or options.dry_run
     if mailing:
@@ -70,37 +71,78 @@ def _run(study: "Study", options: argparse.Namespace) -> int:
 
         check_mail(study, dry_run=options.dry_run)
     out = options.out.expanduser() if options.out else None
-    with showing_progress(quiet=options.quiet) as progress:
-        published = run_study(
-            study, out=out, jobs=options.jobs, cluster=options.cluster, progress=progress
-        )
-    fault = shortfall(published.production)
-    try:
-        # The mail must not depend on anybody reading the summary, as `head` does not.
-        _print_report(published)
-    finally:
-        if mailing and published.run:
-            try:
-                mail(study, published.run, reach="due", dry_run=options.dry_run)
-            except ReportgenError as error:
-                if fault is None:
-                    raise
-                print(f"error: {error}", file=sys.stderr)
-    if fault:
+    with ExitStack() as lock:
+        with showing_progress(quiet=options.quiet) as progress:
+            published = lock.enter_context(
+                run_study(
+                    study, out=out, jobs=options.jobs, cluster=options.cluster, progress=progress
+                )
+            )
+        try:
+            # The mail must not depend on anybody reading the summary, as `head` does not.
+            _print_report(published)
+        finally:
+            faults = [published.fault, *_mail_or_hold(study, published, options)]
+            for fault in [*filter(None, faults)][1:]:
+                print(f"error: {fault}", file=sys.stderr)
+    for fault in filter(None, faults):
         raise fault
     return 0
 
 
+def _mail_or_hold(
+    study: "Study", published: "Published", options: argparse.Namespace
+) -> list[ReportgenError]:
+    """Mail what was asked for and is not held. Returns what fell short."""
+    from threading import Event
+
+    from reportgen.runs.holding import hold_on
+
+    ledger, run = published.ledger, published.run
+    if ledger is None or run is None:
+        return []
+    held, mailing = hold_on(ledger, study, run), options.send or options.dry_run
+    faults: list[ReportgenError] = [held] if held and (mailing or run.held_model) else []
+    if published.alarm and not faults:
+        print(f"warning: {published.alarm}", file=sys.stderr)
+    try:
+        if held and mailing and not options.dry_run:
+            from reportgen.delivery.alerts import send_alert
+            from reportgen.delivery.outcomes import trouble
+
+            when = f"{run.started.astimezone():%Y-%m-%d %H:%M %Z}"
+            if problem := trouble(
+                send_alert(study, ledger, run, Event(), cause=str(held), when=when)
+            ):
+                faults.append(DeliveryError(f"on_failure: {problem}"))
+        if mailing:
+            mail(study, ledger, run, reach="due", dry_run=options.dry_run)
+    except (DeliveryError, InputError, ledger.Error) as error:
+        faults.append(DeliveryError(str(error)))
+    return faults
+
+
 def _print_report(published: "Published") -> None:
+    from reportgen.editions import SHEETS, sheets_among
     from reportgen.render.templates import Templates
 
     own, *markets = editions = published.production.editions
     print_notices(editions)
     print(Templates(own.results).render("summary.txt.j2").strip(), end="\n\n")
-    folder = published.folder
-    if folder.is_relative_to(Path.cwd()):
-        folder = folder.relative_to(Path.cwd())
-    for name in own.files:
-        print(folder / name)
+    folder = _near(published.folder)
+    sheets = set(sheets_among(own.files))
+    print(*(folder / name for name in own.files if name not in sheets), sep="\n")
+    if sheets:
+        print(f"{folder / SHEETS}{_counted(len(sheets))}")
     for market in markets:
-        print(folder / market.folder)
+        print(f"{folder / market.folder}{_counted(len(sheets_among(market.files)))}")
+    if published.model:
+        print(_near(published.model))
+
+
+def _counted(sheets: int) -> str:
+    return f" ({sheets:,} sheet{'s' * (sheets > 1)})" if sheets else ""
+
+
+def _near(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

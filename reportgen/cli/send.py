@@ -6,17 +6,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reportgen.cli.options import Commands
-from reportgen.errors import DeliveryError, InputError, ReportgenError
+from reportgen.errors import DeliveryError, ReportgenError
 
 if TYPE_CHECKING:
     from reportgen.delivery.mailings import Reach
+    from reportgen.ledger.database import Ledger
     from reportgen.ledger.records import Run
     from reportgen.study import Study
 
 
 def register(commands: Commands) -> None:
     """Add the command."""
-    about = "mail a study's latest report to those who lack it"
+    about = "mail a study's latest report to those who lack it, and release it if it is held"
     parser = commands.add_parser("send", help=about, description=about)
     add = parser.add_argument
     add("study", metavar="STUDY", type=Path, help="a study file")
@@ -26,42 +27,51 @@ def register(commands: Commands) -> None:
 
 
 def _send(options: argparse.Namespace) -> int:
-    from reportgen.delivery.dispatch import require_runs
-    from reportgen.delivery.settings import check_mail
+    from reportgen.delivery.dispatch import latest_run, require_runs
+    from reportgen.delivery.settings import check_mail, email_of
+    from reportgen.ledger.database import has_ledger
+    from reportgen.runs.holding import hold_on, release
+    from reportgen.runs.running import exclusive
     from reportgen.study import load_study
 
     study = load_study(options.study)
-    check_mail(study, dry_run=options.dry_run)
+    # A study without readers may still have a held run to release.
+    mailing = bool(study.email and study.email.has_readers)
+    if mailing or not (study.file and has_ledger(study.home)):
+        check_mail(study, dry_run=options.dry_run)
     require_runs(study)
-    run = mail(study, None, reach="all" if options.again else "lacking", dry_run=options.dry_run)
+    with exclusive(study, lambda stage: print(stage, file=sys.stderr)) as ledger:
+        run = latest_run(ledger, study)
+        if not hold_on(ledger, study, run):
+            email_of(study)
+        elif options.dry_run:
+            print(f"Would release run {run.id}.")
+        else:
+            release(ledger, study, run)
+            saved = f", and saved its model as {run.held_model}" if run.held_model else ""
+            print(f"Released run {run.id}{saved}.")
+        if mailing:
+            reach: Reach = "all" if options.again else "lacking"
+            mail(study, ledger, run, reach=reach, dry_run=options.dry_run)
     if run.error:
         raise ReportgenError(f"the latest run is incomplete: {run.error}")
     return 0
 
 
-def mail(study: "Study", run: "Run | None", *, reach: "Reach", dry_run: bool) -> "Run":
-    """Mail a run, by default the latest, and print what became of it."""
+def mail(study: "Study", ledger: "Ledger", run: "Run", *, reach: "Reach", dry_run: bool) -> None:
+    """Mail a run, and print what became of it. The caller holds the run lock."""
     from threading import Event
 
-    from reportgen.delivery.dispatch import deliver, latest_run, write_drafts
+    from reportgen.delivery.dispatch import deliver, write_drafts
     from reportgen.delivery.outcomes import describe, trouble
-    from reportgen.ledger.database import LedgerError
-    from reportgen.runs.running import exclusive
 
-    just_written = run is not None
-    try:
-        with exclusive(study, lambda stage: print(stage, file=sys.stderr)) as ledger:
-            run = run or latest_run(ledger, study)
-            if dry_run:
-                for path, addresses in write_drafts(study, ledger, run, reach=reach).items():
-                    people = ", ".join(addresses) or "nobody, as all have it or it holds no news"
-                    print(f"Would send to {people}:\n{path}")
-                return run
-            dispatch = deliver(study, ledger, run, reach=reach, stop=Event())
-    except (InputError, LedgerError) as error:
-        raise DeliveryError(str(error)) if just_written else error from None
+    if dry_run:
+        for path, addresses in write_drafts(study, ledger, run, reach=reach).items():
+            people = ", ".join(addresses) or "nobody, as all have it, or it is held or is no news"
+            print(f"Would send to {people}:\n{path}")
+        return
+    dispatch = deliver(study, ledger, run, reach=reach, stop=Event())
     for line in describe(dispatch):
         print(line)
     if problem := trouble(dispatch):
         raise DeliveryError(problem)
-    return run

@@ -9,9 +9,8 @@ from reportgen.delivery import news
 from reportgen.delivery.message import Audience
 from reportgen.editions import PDF
 from reportgen.ledger.database import Ledger
-from reportgen.ledger.deliveries import Reader
+from reportgen.ledger.deliveries import Reader, last_served
 from reportgen.ledger.records import Delivery, Run, Written
-from reportgen.ledger.runs import editions_of
 from reportgen.spelling import label_key
 from reportgen.study.mail import Email, mailboxes
 
@@ -27,11 +26,12 @@ class Mailing:
     market: str | None
     audience: Audience
     edition: Written | None
+    held: bool
 
 
-def mailings_of(ledger: Ledger, run: Run, email: Email) -> Iterator[Mailing]:
+def mailings_of(written: Sequence[Written], email: Email) -> Iterator[Mailing]:
     """The study's own list, then each market's under the name that the table gives it."""
-    editions = {edition.market: edition for edition in editions_of(ledger, run.id)}
+    editions = {edition.market: edition for edition in written}
     own = Audience(to=mailboxes(email.to), cc=mailboxes(email.cc), bcc=mailboxes(email.bcc))
     audiences: dict[str | None, Audience] = {None: own}
     spelling = {label_key(market): market for market in editions if market}
@@ -42,7 +42,8 @@ def mailings_of(ledger: Ledger, run: Run, email: Email) -> Iterator[Mailing]:
     for market, audience in audiences.items():
         edition = editions.get(market)
         if audience.addresses and (edition is None or PDF in edition.hashes):
-            yield Mailing(market=market, audience=audience, edition=edition)
+            held = (edition or editions[None]).held
+            yield Mailing(market=market, audience=audience, edition=edition, held=held)
 
 
 def still_owed(
@@ -64,11 +65,24 @@ def _is_owed(last: Delivery | None, reach: Reach) -> bool:
 
 def with_news(
     ledger: Ledger, run: Run, email: Email, mailing: Mailing, addresses: Sequence[str], reach: Reach
-) -> tuple[list[str], int | None]:
-    """Those whom `email.when` lets the mail reach, and the oldest run that any of them knows."""
+) -> list[str]:
+    """Those whom `email.when` lets the mail reach."""
     if reach != "due" or (when := email.when) == "always":
-        return list(addresses), None
-    bases = {a: news.baseline(ledger, mailing.market, a, when) for a in addresses}
-    is_news = cache(lambda base: news.is_news(ledger, base, run.id, mailing.market, when))
-    readers = [address for address in addresses if is_news(bases[address])]
-    return readers, min(filter(None, map(bases.get, readers)), default=None)
+        return list(addresses)
+    is_news = cache(lambda since: news.is_news(ledger, since, run.id, mailing.market, when))
+    # A quiet recovery counts, so that a relapse needs attention.
+    return [
+        address
+        for address in addresses
+        if is_news(last_served(ledger, (mailing.market, address), run, skipped=when == "attention"))
+    ]
+
+
+def by_last_report(
+    ledger: Ledger, run: Run, mailing: Mailing, addresses: Sequence[str]
+) -> dict[int | None, list[str]]:
+    """The readers, under the run whose report each was last sent."""
+    readers: dict[int | None, list[str]] = {}
+    for address in addresses:
+        readers.setdefault(last_served(ledger, (mailing.market, address), run), []).append(address)
+    return readers

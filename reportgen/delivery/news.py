@@ -1,20 +1,18 @@
-"""Decide `email.when` for each reader, against the last report that they had.
+"""Set a report against the last one that each reader had, and decide `email.when` by that.
 
 Comparing with the previous run would miss a change that first showed in a run by hand, or in
 a run whose mail failed, and a slow creep that never shows between two runs at all.
 """
 
-from contextlib import suppress
 from typing import Literal
 
 from msgspec.structs import replace
 
-from reportgen.errors import InputError
-from reportgen.ledger.baselines import results_of
+from reportgen.ledger.baselines import stored
 from reportgen.ledger.database import Ledger
-from reportgen.ledger.deliveries import last_served
-from reportgen.results import Overview, Results, compare, from_json
-from reportgen.results.comparison import lost_markets
+from reportgen.results import Overview, Results, compare
+from reportgen.results.changes import Changes
+from reportgen.results.comparison import lost_markets, snapshot
 
 When = Literal["changed", "attention"]
 
@@ -24,23 +22,17 @@ REASONS: dict[When, str] = {
 }
 
 
-def stored(ledger: Ledger, run: int | None, market: str | None) -> Results | Overview | None:
-    """One edition's results, if they are kept and this release can read them."""
-    if run is not None and (raw := results_of(ledger, run, market)):
-        with suppress(InputError):
-            return from_json(raw)
-    return None
-
-
 def retold(
     ledger: Ledger, since: int | None, run: int, market: str | None
 ) -> Results | Overview | None:
-    """One edition's results, with the changes since run `since` if that is given and kept."""
+    """One edition's results for a reader who knows run `since`, or for a first reader."""
     before, now = stored(ledger, since, market), stored(ledger, run, market)
     if isinstance(before, Results) and isinstance(now, Results):
-        return replace(now, changes=compare(before, now))
+        return replace(now, changes=_changes(before, now))
     if isinstance(before, Overview) and isinstance(now, Overview):
         return replace(now, lost=lost_markets(before, now))
+    if since is None and now is not None:
+        return replace(now, changes=None) if isinstance(now, Results) else replace(now, lost=())
     return now
 
 
@@ -53,19 +45,20 @@ def compared_markets(
     return sorted(compared, key=lambda each: not (each.changes and each.changes.attention))
 
 
-def baseline(ledger: Ledger, market: str | None, address: str, when: When) -> int | None:
-    """The run to compare with. A quiet recovery counts, so that a relapse needs attention."""
-    return last_served(ledger, (market, address), or_skipped=when == "attention")
-
-
 def is_news(ledger: Ledger, since: int | None, run: int, market: str | None, when: When) -> bool:
     """Whether an edition is worth a mail to someone who knows run `since`. If in doubt, yes."""
     before, now = stored(ledger, since, market), stored(ledger, run, market)
     if isinstance(before, Results) and isinstance(now, Results):
-        changes = compare(before, now)
+        changes = _changes(before, now)
         return changes.attention if when == "attention" else changes.material
     if isinstance(before, Overview) and isinstance(now, Overview):
         names, lost = [each.name for each in now.markets], lost_markets(before, now)
         failed = {each.name for each in now.failed} - {each.name for each in before.failed}
         return bool(lost or failed) or any(is_news(ledger, since, run, n, when) for n in names)
     return True
+
+
+def _changes(before: Results, now: Results) -> Changes:
+    """Only the run itself had the table, so only its own comparison knows the new rows."""
+    own = now.changes
+    return own if own and own.previous == snapshot(before) else compare(before, now)

@@ -13,11 +13,9 @@ Ledger: TypeAlias = sqlite3.Connection
 
 FILE_NAME = "ledger.sqlite"
 LOCK_NAME = ".lock"
-# Raise this, and migrate in `_prepare`, whenever a table changes.
-FORMAT = 1
 
 # Times are ISO 8601 in UTC, so they sort as text. A NULL market is the study's own edition.
-TABLES = """
+_FIRST_TABLES = """
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY,
     slot TEXT,
@@ -72,6 +70,16 @@ CREATE TABLE slots (
 );
 CREATE INDEX slots_by_state ON slots (state);
 """
+# `marks` is large, and comes last so that reading the other columns need not pass it.
+_HOLDS_AND_MARKS = """
+ALTER TABLE runs ADD COLUMN held_model TEXT;
+ALTER TABLE editions ADD COLUMN alarm TEXT;
+ALTER TABLE editions ADD COLUMN held INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE editions ADD COLUMN marks BLOB;
+"""
+# Each leads from one format to the next. To change a table, add a step and edit none.
+STEPS = (_FIRST_TABLES, _HOLDS_AND_MARKS)
+FORMAT = len(STEPS)
 
 
 class LedgerError(ReportgenError):
@@ -124,11 +132,12 @@ def _take(lock: sqlite3.Connection) -> bool:
 
 
 def _prepare(ledger: Ledger, path: Path) -> None:
-    if _format(ledger) == 0:
+    if _format(ledger) < FORMAT:
         with ledger:
             ledger.execute("BEGIN IMMEDIATE")
-            if _format(ledger) == 0:
-                for statement in (*TABLES.split(";"), f"PRAGMA user_version = {FORMAT}"):
+            # Another process may have been first.
+            for done in range(_format(ledger), FORMAT):
+                for statement in (*STEPS[done].split(";"), f"PRAGMA user_version = {done + 1}"):
                     ledger.execute(statement)
     if (found := _format(ledger)) > FORMAT:
         raise LedgerError(

@@ -1,8 +1,10 @@
 """The record of what each recipient was sent."""
 
 from collections.abc import Iterable
+from contextlib import closing
 from datetime import datetime
 
+from reportgen.editions import market_key
 from reportgen.ledger.database import Ledger
 from reportgen.ledger.records import Delivery, Kind, Run, stamp
 
@@ -39,14 +41,24 @@ def standing(ledger: Ledger, run: Run, kind: Kind = "report") -> dict[Reader, De
     return {(delivery.market, delivery.address.lower()): delivery for delivery in found}
 
 
-def last_served(ledger: Ledger, reader: Reader, *, or_skipped: bool) -> int | None:
-    """The last run whose report a reader was sent, or was spared as not worth a mail."""
-    [(run,)] = ledger.execute(
-        "SELECT max(run) FROM deliveries WHERE market IS ? AND address = ? AND kind = 'report' "
-        "AND (outcome = 'sent' OR (outcome = 'skipped' AND ?))",
-        (*reader, or_skipped),
+def last_served(
+    ledger: Ledger, reader: Reader, before: Run, *, skipped: bool = False, notices: bool = False
+) -> int | None:
+    """The last run, before this one and its slot, whose report a reader was sent.
+
+    `skipped` also counts a report that they were spared, and `notices` word that there was none.
+    """
+    market, address = reader
+    rows = ledger.execute(
+        "SELECT run, market FROM deliveries AS d JOIN runs ON id = run "
+        "WHERE address = ? AND kind = 'report' AND run < ? AND coalesce(slot != ?, 1) "
+        "AND (d.outcome = 'sent' OR (d.outcome = 'skipped' AND ?)) "
+        "AND (? OR EXISTS (SELECT 1 FROM editions WHERE run = d.run AND market IS d.market)) "
+        "ORDER BY run DESC",
+        (address, before.id, before.slot and stamp(before.slot), skipped, notices),
     )
-    return None if run is None else int(run)
+    with closing(rows):
+        return next((run for run, name in rows if market_key(name) == market_key(market)), None)
 
 
 def _select(ledger: Ledger, condition: str, *values: object) -> list[Delivery]:

@@ -32,6 +32,8 @@ class Run(Struct, frozen=True, kw_only=True):
     folder: Path | None
     own_folder: bool
     deleted: bool
+    # The file that this run's model replaces once it is released.
+    held_model: Path | None = None
 
 
 class Written(Struct, frozen=True, kw_only=True):
@@ -40,6 +42,9 @@ class Written(Struct, frozen=True, kw_only=True):
     market: str | None
     folder: str
     hashes: dict[str, str]
+    # Why its export looks broken, in words. That stays when it is no longer held.
+    alarm: str | None = None
+    held: bool = False
 
 
 class Delivery(Struct, frozen=True, kw_only=True):

@@ -30,8 +30,8 @@ def announce_files(
         )
         for edition in editions:
             ledger.execute(
-                "INSERT INTO editions (run, market, folder) VALUES (?, ?, ?)",
-                (run, edition.market, edition.folder),
+                "INSERT INTO editions (run, market, folder, alarm, held) VALUES (?, ?, ?, ?, ?)",
+                (run, edition.market, edition.folder, edition.alarm, edition.held),
             )
             ledger.executemany(
                 "INSERT INTO files VALUES (?, ?, ?)",
@@ -43,14 +43,31 @@ def announce_files(
 
 
 def finish_run(
-    ledger: Ledger, run: int, outcome: RunOutcome, seconds: float | None, error: str | None = None
+    ledger: Ledger,
+    run: int,
+    outcome: RunOutcome,
+    seconds: float | None,
+    error: str | None = None,
+    held_model: Path | None = None,
 ) -> None:
     """Record how a run ended."""
     with ledger:
         ledger.execute(
-            "UPDATE runs SET outcome = ?, seconds = ?, error = ? WHERE id = ?",
-            (outcome, seconds, error, run),
+            "UPDATE runs SET outcome = ?, seconds = ?, error = ?, held_model = ? WHERE id = ?",
+            (outcome, seconds, error, held_model and str(held_model), run),
         )
+
+
+def record_release(ledger: Ledger, run: Run) -> None:
+    """Record that a run is no longer held. Its slot then needs no alert."""
+    with ledger:
+        ledger.execute("UPDATE editions SET held = 0 WHERE run = ?", (run.id,))
+        ledger.execute("UPDATE runs SET held_model = NULL WHERE id = ?", (run.id,))
+        if run.slot and run.outcome == "done":
+            ledger.execute(
+                "UPDATE slots SET state = 'done', cause = NULL WHERE time = ? AND state != 'open'",
+                (stamp(run.slot),),
+            )
 
 
 def mark_interrupted(ledger: Ledger) -> None:
@@ -64,8 +81,8 @@ def list_runs(
 ) -> list[Run]:
     """The runs, or those of one slot, newest first."""
     rows = ledger.execute(
-        "SELECT id, slot, started, seconds, outcome, error, folder, own_folder, deleted FROM runs "
-        "WHERE :slot IS NULL OR slot = :slot ORDER BY id DESC LIMIT :limit",
+        "SELECT id, slot, started, seconds, outcome, error, folder, own_folder, deleted, "
+        "held_model FROM runs WHERE :slot IS NULL OR slot = :slot ORDER BY id DESC LIMIT :limit",
         {"slot": stamp(slot) if slot else None, "limit": limit},
     )
     return [
@@ -79,8 +96,9 @@ def list_runs(
             folder=home / folder if folder else None,
             own_folder=bool(own),
             deleted=bool(deleted),
+            held_model=Path(model) if model else None,
         )
-        for number, due, started, seconds, outcome, error, folder, own, deleted in rows
+        for number, due, started, seconds, outcome, error, folder, own, deleted, model in rows
     ]
 
 
@@ -94,13 +112,16 @@ def files_of(ledger: Ledger, run: int) -> dict[str, str]:
 def editions_of(ledger: Ledger, run: int) -> list[Written]:
     """A run's editions, the study's own first."""
     rows = ledger.execute(
-        "SELECT market, folder FROM editions WHERE run = ? ORDER BY rowid", (run,)
+        "SELECT market, folder, alarm, held FROM editions WHERE run = ? ORDER BY rowid", (run,)
     ).fetchall()
-    hashes: dict[str, dict[str, str]] = {folder: {} for _, folder in rows}
+    hashes: dict[str, dict[str, str]] = {folder: {} for _, folder, _, _ in rows}
     for path, sha256 in files_of(ledger, run).items():
         folder, _, name = path.partition("/")
         if name and folder in hashes:
             hashes[folder][name] = sha256
         else:
             hashes[""][path] = sha256
-    return [Written(market=market, folder=folder, hashes=hashes[folder]) for market, folder in rows]
+    return [
+        Written(market=market, folder=folder, hashes=hashes[folder], alarm=alarm, held=bool(held))
+        for market, folder, alarm, held in rows
+    ]

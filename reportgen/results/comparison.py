@@ -30,7 +30,7 @@ _RANK = {"use": 0, "screen": 1, "avoid": 2, "note": 0, "warning": 1, "serious": 
 
 def compare(previous: Results, current: Results, turnover: Turnover | None = None) -> Changes:
     """Say what moved, and whether it matters."""
-    before, now = _snapshot(previous), _snapshot(current)
+    before, now = snapshot(previous), snapshot(current)
     comparable = all(
         getattr(previous.target, key) == getattr(current.target, key)
         for key in ("name", "currency")
@@ -181,7 +181,8 @@ def _prices_moved(market: MarketMove | None, turnover: Turnover | None, *, index
     return bool(turnover and turnover.new and turnover.new.prices in ("higher", "lower"))
 
 
-def _snapshot(results: Results) -> Snapshot:
+def snapshot(results: Results) -> Snapshot:
+    """One run's headline figures."""
     return Snapshot(
         created=results.created,
         rows=results.data.rows_used,
@@ -213,7 +214,7 @@ def _moves(previous: Results, current: Results) -> tuple[Move, ...]:
         for now in current.clients[:LISTED]
         if now.name in before and uses[now.name] == 1
         # "Client 3" is only a position in the file, which another client may have taken.
-        if not now.name.startswith("Client ") or now.fingerprint == before[now.name].fingerprint
+        if now.named or now.fingerprint == before[now.name].fingerprint
     )
     return tuple(sorted(moves, key=lambda move: (not move.clear, -abs(move.now / move.before - 1))))
 

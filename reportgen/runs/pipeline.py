@@ -5,7 +5,8 @@ from reportgen.errors import InputError
 from reportgen.processes import cores
 from reportgen.render.child import renderer
 from reportgen.runs.branding import presentation_of
-from reportgen.runs.single import edition_of, guide_of, results_of
+from reportgen.runs.previous import baseline_of
+from reportgen.runs.single import compared_edition, guide_of, results_of
 from reportgen.study import Study
 
 
@@ -20,7 +21,7 @@ def produce(
     """Make every file of one run, in memory."""
     presentation, jobs, previous = presentation_of(study), jobs or cores(), previous or {}
     if cluster and not study.data.split_by:
-        raise InputError("--cluster shares out markets, so it needs --split-by COLUMN")
+        raise InputError("a cluster shares out markets, so it needs --split-by or data.split_by.")
     progress("Reading the table")
     with renderer(study.report.formats, apart=jobs > 1) as render:
         if study.data.split_by:
@@ -39,4 +40,5 @@ def produce(
         )
         progress("Drawing the report")
         model = packed(pricer.members()) if pricer and study.model.file else None
-        return Production(editions=(edition_of(results, render, previous.get(None)),), model=model)
+        edition = compared_edition(results, table, render, baseline_of(study, previous, None))
+        return Production(editions=(edition,), model=model)

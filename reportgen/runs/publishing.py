@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from reportgen.editions import FILE_NAMES, SHEET_LIST, sheets_among
+from reportgen.editions import FILE_NAMES, RESULTS, SHEET_LIST, sheets_among
 from reportgen.errors import InputError, ReportgenError
 from reportgen.runs import ownership
 
@@ -64,6 +64,7 @@ def publish(
     """Write `files`, named by their paths below `folder`, and remove the output that they outdate.
 
     `leave` names earlier output to keep. `retire` names the market folders of an earlier run.
+    An earlier report makes way only for new results.
     Earlier sheets make way for new sheets, and for a `new_run` even if it has none.
     """
     sheets = {name: files[name] for name in sheets_among(files)}
@@ -79,7 +80,7 @@ def publish(
         own_sheets = {path for room in swept for path in ownership.unedited_sheets(room)}
         _check_sheets([folder / name for name in sheets], own_sheets)
         earlier = [
-            *(path for room in rooms for path in ownership.report_files(room)),
+            *(path for room in rooms for path in ownership.report_files(room) if RESULTS in files),
             *own_sheets,
             *(room / SHEET_LIST for room in swept if (room / SHEET_LIST).is_file()),
         ]

@@ -1,21 +1,22 @@
 """A run from start to end: produce the report, put it in place, and record it."""
 
-import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from time import monotonic
 
-from reportgen.editions import RESULTS, Previous, Production, Progress
+from reportgen.editions import PREDICTIONS, RESULTS, Previous, Production, Progress
 from reportgen.errors import InputError, PdfUnavailableError, ReportgenError, cause_of
 from reportgen.ledger import baselines, folders
 from reportgen.ledger.database import Ledger, LedgerError, has_ledger, open_ledger, run_lock
-from reportgen.ledger.records import Run, Written
+from reportgen.ledger.records import Run
 from reportgen.ledger.runs import announce_files, begin_run, finish_run, list_runs, mark_interrupted
 from reportgen.results import Overview, from_json
-from reportgen.runs.publishing import STAGING_PREFIX, check_folder, publish
+from reportgen.runs import holding
+from reportgen.runs.previous import previous_results
+from reportgen.runs.publishing import STAGING_PREFIX, check_folder, check_model_file, publish
 from reportgen.study import Study
 
 
@@ -34,13 +35,21 @@ class Start:
 
 @dataclass(frozen=True, kw_only=True)
 class Published:
-    """A report on disk. `run` is its record, which only a study file's runs have."""
+    """A report on disk. Only a study file's runs have a record, and a ledger that holds it."""
 
     production: Production
     folder: Path
+    # What is missing, though the other files were written.
+    fault: ReportgenError | None
+    # Where the model was saved.
+    model: Path | None
+    # Why the export looks broken.
+    alarm: str | None = None
     run: Run | None = None
+    ledger: Ledger | None = None
 
 
+@contextmanager
 def run_study(
     study: Study,
     *,
@@ -48,8 +57,12 @@ def run_study(
     jobs: int | None = None,
     cluster: str | None = None,
     progress: Progress,
-) -> Published:
-    """Run a study by hand. Nothing is written or locked until the report is ready."""
+) -> Iterator[Published]:
+    """Run a study by hand. Nothing is written or locked until the report is ready.
+
+    The lock is then held to the end of the block, so that no other run clears away or replaces
+    what the caller is about to mail.
+    """
     from reportgen.runs.pipeline import produce
 
     check_destination(study, out)
@@ -58,7 +71,7 @@ def run_study(
     known = study.file is not None and has_ledger(study.home)
     if known:
         with open_ledger(study.home) as ledger:
-            previous = previous_results(ledger)
+            previous = previous_results(ledger, study)
     try:
         production = produce(
             study, previous=previous, jobs=jobs, cluster=cluster, progress=progress
@@ -75,12 +88,17 @@ def run_study(
             _write(production, folder)
         if not out:
             folders.point_at_latest(folder)
-        return Published(production=production, folder=folder)
+        holding.keep_model(study, production)
+        model = study.model.file if production.model else None
+        yield Published(
+            production=production, folder=folder, fault=shortfall(production), model=model
+        )
+        return
     with exclusive(study, progress) as ledger:
         run = begin_run(ledger, start.time)
         with recording_failure(ledger, study, run, start):
-            record = publish_run(ledger, study, run, production, start, out)
-    return Published(production=production, folder=out or Path(record.folder or ""), run=record)
+            published = publish_run(ledger, study, run, production, previous, start, out)
+        yield published
 
 
 @contextmanager
@@ -96,21 +114,14 @@ def exclusive(study: Study, progress: Progress) -> Iterator[Ledger]:
 
 def check_destination(study: Study, out: Path | None = None) -> None:
     """Find out before the analysis whether its report could be written."""
-    inputs = [Path(study.data.source), *filter(None, [study.data.clients])]
+    inputs = [*map(Path, study.data.sources), *filter(None, [study.data.clients])]
     if out:
-        check_folder(out, inputs=inputs)
+        names = [RESULTS, *(f"report.{ending}" for ending in study.report.formats)]
+        check_folder(out, inputs=inputs, names=names + [PREDICTIONS] * bool(study.data.clients))
     if study.file or not out:
         check_folder(study.home)
-
-
-def previous_results(ledger: Ledger, slot: datetime | None = None) -> Previous:
-    """What a new run, or a new attempt at `slot`, is compared with."""
-    found = {}
-    for market, raw in baselines.latest_results(ledger, outside=slot).items():
-        # Results that this release cannot read only cost the comparison.
-        with suppress(InputError):
-            found[market] = from_json(raw)
-    return found
+    if study.model.file:
+        check_model_file(study.model.file)
 
 
 def publish_run(
@@ -118,26 +129,35 @@ def publish_run(
     study: Study,
     run: int,
     production: Production,
+    previous: Previous,
     start: Start,
     out: Path | None = None,
-) -> Run:
+) -> Published:
     """Write a run's files and record it as finished. The caller holds the run lock."""
-    written = [
-        Written(market=edition.market, folder=edition.folder, hashes=_hashes(edition.files))
-        for edition in production.editions
-    ]
+    written = holding.written_editions(study, production, previous)
     with _destination(study, start, out) as folder:
         announce_files(ledger, run, folder, written, own_folder=out is None)
         # Before the files, so that a disk too full for the record costs no earlier report.
-        baselines.keep_results(
-            ledger, run, {e.market: e.files[RESULTS] for e in production.editions}
-        )
+        baselines.keep_results(ledger, run, production.editions)
         _write(production, folder)
-    fault = shortfall(production)
+    fault, saved, waiting = shortfall(production), None, None
+    try:
+        waiting = holding.keep_model(study, production, held_run=run if written[0].held else None)
+        saved = study.model.file if production.model and not waiting else None
+    except ReportgenError as unsaved:
+        fault = ReportgenError("\n".join(map(str, filter(None, [fault, unsaved]))))
     error = str(fault) if fault else None
-    finish_run(ledger, run, "partial" if fault else "done", start.seconds, error)
+    finish_run(ledger, run, "partial" if fault else "done", start.seconds, error, waiting)
     tidy(ledger, study)
-    return list_runs(ledger, study.home, limit=1)[0]
+    return Published(
+        production=production,
+        folder=folder,
+        fault=fault,
+        model=saved,
+        alarm=written[0].alarm,
+        run=list_runs(ledger, study.home, limit=1)[0],
+        ledger=ledger,
+    )
 
 
 @contextmanager
@@ -157,6 +177,8 @@ def tidy(ledger: Ledger, study: Study) -> None:
     with suppress(ledger.Error):
         folders.tidy_folders(ledger, study.home, keep=study.keep, scraps=f"{STAGING_PREFIX}*")
         baselines.forget_old_results(ledger)
+        with suppress(OSError):
+            holding.drop_outdated_models(ledger, study)
 
 
 def shortfall(production: Production) -> ReportgenError | None:
@@ -200,7 +222,3 @@ def _earlier_markets(folder: Path) -> list[str]:
     # The file may have been edited, so its names count only if they are really in the folder.
     present = {path.name for path in folder.iterdir() if path.is_dir() and not path.is_symlink()}
     return [market.folder for market in earlier.markets if market.folder in present]
-
-
-def _hashes(files: Mapping[str, bytes]) -> dict[str, str]:
-    return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}

@@ -1,22 +1,21 @@
 """One report: a table becomes results, and results become files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from msgspec.structs import replace
-
-from reportgen.editions import PREDICTIONS, RESULTS, Edition, Progress
+from reportgen.editions import PREDICTIONS, RESULTS, Baseline, Edition, Progress
 from reportgen.errors import InputError
 from reportgen.render.child import Renderer
 from reportgen.render.predictions import to_csv
-from reportgen.results import Overview, Results, compare, to_json
+from reportgen.results import Overview, Results, to_json
 from reportgen.results.clients import LISTED, Client
 from reportgen.results.dataframes import prediction_columns
 from reportgen.results.report import Presentation
 from reportgen.results.storage import listed
 from reportgen.runs.branding import title_of
+from reportgen.runs.previous import with_changes
 from reportgen.study import Study
 
 if TYPE_CHECKING:
@@ -80,15 +79,21 @@ def results_of(
     return analyse(table, study, request)
 
 
-def edition_of(
-    results: Results | Overview, render: Renderer, previous: Results | Overview | None = None
+def compared_edition(
+    results: Results, table: "Table", render: Renderer, baseline: Baseline | None
 ) -> Edition:
-    """Draw the report, set against the previous run's if there was one."""
+    """Draw the report with what changed. Only a run that is recorded has a `baseline`."""
+    if baseline is None:
+        return edition_of(results, render)
+    results, marks = with_changes(results, table, baseline)
+    return replace(edition_of(results, render), marks=marks)
+
+
+def edition_of(results: Results | Overview, render: Renderer) -> Edition:
+    """Draw the report."""
     files: dict[str, bytes] = {}
     failures = []
     if isinstance(results, Results):
-        if isinstance(previous, Results):
-            results = replace(results, changes=compare(previous, results))
         if results.clients and len(results.clients) == results.client_count:
             files[PREDICTIONS] = to_csv(prediction_columns(results.clients), results.target.median)
         failures = [f'model "{m.id}" failed: {m.error}' for m in results.models if m.error]

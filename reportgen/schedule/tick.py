@@ -16,7 +16,9 @@ from reportgen.ledger.database import Ledger, open_ledger, run_lock
 from reportgen.ledger.records import Run, Slot
 from reportgen.ledger.runs import begin_run, finish_run, list_runs, mark_interrupted
 from reportgen.ledger.slots import save_slot, start_schedule, unsettled_slots
-from reportgen.runs.running import Start, previous_results, publish_run, recording_failure, tidy
+from reportgen.runs.holding import hold_on
+from reportgen.runs.previous import previous_results
+from reportgen.runs.running import Start, check_destination, publish_run, recording_failure, tidy
 from reportgen.schedule import slots
 from reportgen.schedule.worker import Stopped, WorkerDiedError, produce_apart
 from reportgen.study import Study
@@ -142,6 +144,8 @@ def _run_and_mail(this: Tick, slot: Slot) -> tuple[ReportgenError | None, bool]:
     runs = list_runs(this.ledger, this.study.home, slot=slot.time)
     run = next((run for run in runs if run.outcome == "done"), None) or _run(this, slot)
     faults, worth_retrying = [run.error] if run.error else [], bool(run.error)
+    if held := hold_on(this.ledger, this.study, run):
+        faults.append(str(held))
     if this.study.email and this.study.email.has_readers:
         dispatch = deliver(this.study, this.ledger, run, reach="due", stop=this.stop)
         for line in describe(dispatch):
@@ -163,15 +167,19 @@ def _run(this: Tick, slot: Slot) -> Run:
             raise this.flaw
         if this.study.email and this.study.email.has_readers:
             check_mail(this.study)
-        previous = previous_results(this.ledger, slot.time)
+        check_destination(this.study)
+        previous = previous_results(this.ledger, this.study, slot.time)
         production = produce_apart(
             this.study, previous, minutes=this.schedule.timeout_minutes, stop=this.stop
         )
-        run = publish_run(this.ledger, this.study, number, production, start)
+        published = publish_run(this.ledger, this.study, number, production, previous, start)
     for notice in dict.fromkeys(n for edition in production.editions for n in edition.notices):
         this.tell.notice(notice)
-    this.tell.result(f"Wrote {run.folder} for {slots.in_words(slot.time, this.schedule)}.")
-    return run
+    this.tell.result(f"Wrote {published.folder} for {slots.in_words(slot.time, this.schedule)}.")
+    if published.model:
+        this.tell.result(f"Saved the model as {published.model}.")
+    assert published.run is not None
+    return published.run
 
 
 def _give_up(this: Tick, slot: Slot, cause: str) -> None:
@@ -190,7 +198,16 @@ def _send_alerts(this: Tick) -> int:
             continue
         if not unreachable:
             when = slots.in_words(slot.time, this.schedule)
-            dispatch = send_alert(this.study, this.ledger, slot, when, this.stop)
+            (run,) = list_runs(this.ledger, this.study.home, slot=slot.time, limit=1)
+            dispatch = send_alert(
+                this.study,
+                this.ledger,
+                run,
+                this.stop,
+                cause=slot.cause or "",
+                when=when,
+                attempts=slot.attempts,
+            )
             if problem := trouble(dispatch):
                 this.tell.error(f"on_failure: {problem}")
                 status = ReportgenError.exit_status

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from reportgen.spelling import label_key
 from reportgen.study.secrets import WithPassword
 from reportgen.study.section import Section
 
@@ -95,9 +96,15 @@ class Email(Section, frozen=True, kw_only=True):
             raise ValueError("subject must be one line")
 
     @property
+    def lists(self) -> set[str | None]:
+        """The key of each market that has readers, and None if the study has its own."""
+        markets = {label_key(name) for name, people in self.markets.items() if people}
+        return {*markets, None} if self.to or self.cc or self.bcc else {*markets}
+
+    @property
     def has_readers(self) -> bool:
         """Whether anyone gets reports, and not only word of failures."""
-        return bool(self.to or self.cc or self.bcc or any(self.markets.values()))
+        return bool(self.lists)
 
 
 class Smtp(WithPassword, frozen=True, kw_only=True):

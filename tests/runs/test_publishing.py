@@ -64,6 +64,13 @@ def test_somebody_elses_file_beside_our_results_is_not_removed(tmp_path):
     assert not (tmp_path / "report.html").exists()
 
 
+def test_prices_alone_take_no_report_away(tmp_path):
+    publish(OLD, tmp_path)
+    before = contents(tmp_path)
+    publish({"predictions.csv": b"new"}, tmp_path)
+    assert contents(tmp_path) == before | {"predictions.csv": b"new"}
+
+
 def test_only_our_own_unedited_sheets_go(tmp_path):
     publish(OLD | SHEETS, tmp_path)
     mine = {"sheets/b.pdf": b"signed", "sheets/mine.pdf": b"mine"}

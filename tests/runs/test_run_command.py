@@ -52,7 +52,7 @@ def test_the_previous_results_survive_out_and_a_failed_run(desk, production, tmp
     (tmp_path / "out/results.json").unlink()
     desk.production = production
     assert desk("run", study) == 0
-    assert [p[None].title if p else None for p in desk.previous] == [None, "First", "First"]
+    assert [p[None].told.title if p else None for p in desk.previous] == [None, "First", "First"]
     assert [run["outcome"] for run in desk.history(study)] == ["done", "failed", "done"]
     assert desk("history", study) == 0
     assert "no such column" in desk.out
@@ -122,3 +122,13 @@ def test_progress_is_live_only_on_a_terminal():
     os.close(screen), os.close(terminal)
     assert b"Market [/north]" in shown
     assert b"\x1b[" in shown
+
+
+@pytest.mark.parametrize(("formats", "status"), [("pdf", 2), ("html", 0)])
+def test_somebody_elses_report_is_found_before_the_analysis(cli, tmp_path, formats, status):
+    study, mine = write_study(tmp_path), tmp_path / "docs/report.pdf"
+    mine.parent.mkdir()
+    mine.write_bytes(b"%PDF-1.7 the annual report")
+    done = cli("run", study, "--out", mine.parent, "--format", formats, "--jobs", 1)
+    assert (done.returncode, mine.read_bytes()) == (status, b"%PDF-1.7 the annual report")
+    assert ("Reading the table" in done.stderr) == (status == 0)

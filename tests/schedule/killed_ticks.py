@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from reportgen.cli import main
-from reportgen.delivery.letters import write_letter
+from reportgen.delivery.letters import Contents, write_letter
 from reportgen.render import charts
 from reportgen.schedule import tick
 from reportgen.study import load_study
@@ -50,7 +50,7 @@ if __name__ == "__main__":
     chart = charts.email_png(results)
     charts.email_png = lambda results: chart
     # Compiles the templates, once for all the forks.
-    write_letter(results, {}, load_study(study).email)
+    write_letter(Contents(results=results, files={}), load_study(study).email)
     tick.produce_apart = lambda *arguments, **options: production
     for line in sys.stdin:
         now, last = line.split()

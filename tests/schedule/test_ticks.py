@@ -11,7 +11,7 @@ import pytest
 from studies import ADMIN, OWNER, altered, write_study
 
 from reportgen.errors import InputError
-from reportgen.results.report import Unmodelled
+from reportgen.results.overview import Unmodelled
 from reportgen.schedule import tick as ticking
 from reportgen.schedule.worker import Stopped
 
@@ -206,7 +206,7 @@ def test_the_overview_is_news_when_a_market_is(desk, start, split_production, se
     first, second = server.to(OWNER)
     assert "What changed" not in first.text + first.html
     for body in (second.text, second.html):
-        assert re.search(r"North: median price from \$\S+ to \$\S+; typical error still ", body)
+        assert re.search(r"North: median price from \$\S+ to \$\S+; rows still ", body)
         assert "Ost: median price" not in body
 
 

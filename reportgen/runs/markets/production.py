@@ -19,8 +19,8 @@ from reportgen.runs.markets.executors import Pool, run_jobs
 from reportgen.runs.markets.folder_names import folder_names
 from reportgen.runs.markets.overview import overview_of
 from reportgen.runs.markets.task import Job, template_files
+from reportgen.runs.previous import baseline_of
 from reportgen.runs.single import Modelled, edition_of, guide_of
-from reportgen.spelling import label_key
 from reportgen.study import Study
 from reportgen.study.data import Data
 from reportgen.tables import Markets, read_markets
@@ -47,7 +47,6 @@ def produce_markets(
         model=study.model,
     )
     heading = study.title or title.removesuffix(": price report")
-    earlier = {label_key(name): results for name, results in previous.items() if name}
     work = [
         Job(
             market=name,
@@ -57,7 +56,7 @@ def produce_markets(
             presentation=presentation,
             templates=templates,
             guide=guide_of(table, study),
-            previous=earlier.get(label_key(name)),
+            baseline=baseline_of(study, previous, name),
         )
         for name, table in sorted(markets.tables.items(), key=lambda item: -len(item[1].prices))
     ]
@@ -75,7 +74,7 @@ def produce_markets(
     overview = overview_of(
         markets, editions, sorted(failures), title=title, presentation=presentation
     )
-    if isinstance(before := previous.get(None), Overview):
+    if None in previous and isinstance(before := previous[None].told, Overview):
         overview = structs.replace(overview, lost=lost_markets(before, overview))
     own = edition_of(overview, render)
     notices = Templates(overview).render("overview_notices.txt.j2").strip().splitlines()

@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 
 from msgspec import structs
 
-from reportgen.editions import Edition
+from reportgen.editions import Baseline, Edition
 from reportgen.render.documents import Documents, draw
 from reportgen.results import Overview, Results
 from reportgen.results.report import Presentation
-from reportgen.runs.single import Modelled, edition_of, results_of
+from reportgen.runs.single import Modelled, compared_edition, results_of
 from reportgen.study import Study
 from reportgen.tables.guide import Guide
 from reportgen.tables.table import Table
@@ -32,7 +32,7 @@ class Job:
     presentation: Presentation
     templates: dict[str, bytes]
     guide: Guide | None
-    previous: Results | Overview | None
+    baseline: Baseline | None
 
 
 def template_files(presentation: Presentation) -> dict[str, bytes]:
@@ -67,7 +67,9 @@ def run_job(pickled: bytes) -> Edition:
             market=job.market,
         )
         edition = replace(
-            edition_of(results, render, job.previous), market=job.market, folder=job.folder
+            compared_edition(results, job.table, render, job.baseline),
+            market=job.market,
+            folder=job.folder,
         )
     members = pricer.members() if pricer and job.study.model.file else None
     return Modelled(**vars(edition), members=members, clients=results.clients)

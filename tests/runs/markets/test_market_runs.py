@@ -13,6 +13,7 @@ from distributed import Client
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from invented import homes
+from studies import write_study
 
 import reportgen
 from reportgen.runs.markets.folder_names import folder_names
@@ -158,6 +159,17 @@ def test_a_cluster_gives_the_same_figures_though_a_worker_dies(cli, folder, clus
     assert figures(folder / "far") == figures(folder / "local")
     assert "Office West" in (folder / "far/West/report.html").read_text()
     assert cli(*ARGUMENTS[:1], "clients.csv", "--cluster", address, cwd=folder).returncode == 2
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
+def test_a_schedule_uses_its_cluster(cli, folder, cluster, server):
+    address, client = cluster
+    schedule = {"cron": "@daily", "cluster": address}
+    study = write_study(folder, server, data={"split_by": "town"}, schedule=schedule)
+    for day in (1, 2):
+        assert cli("schedule", "tick", study, "--now", f"2030-01-0{day}T00:00Z").returncode == 0
+    done = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert (sum(done.values()), len(server.inbox)) == (2, 1)
 
 
 TRICKY = ["..", ".", "a/b", "a-b", "a\\b", "North", "north", "CON", "nul.txt", "report.html", "é"]
