@@ -57,9 +57,9 @@ _TIMES = {
 _BOUND = re.compile(r"[<>≤≥]|\b(under|below|up to|less|more|bis|unter|до|hasta)\b|以[上下]")
 # The open end of a scale, as in "2,000 or more" and "under 20".
 _OPEN_END = re.compile(
-    r"[<>≤≥]=?|\+|以[上下内]|未満|超|이[상하]|미만"
-    r"|\b(or|and|oder|und|ou|et|o|y|e|of|en|eller|lub|i|и|или|ve) (more|over|above|up|greater|less"
-    r"|fewer|under|below|mehr|weniger|plus|moins|m[aá]s|mais|menos|più|oltre|meno|meer|minder|mer"
+    r"[<>≤≥]=?|\+|以[上下内]|未満|超|이[상하]|미만|\bplus$"
+    r"|\b(or|and|oder|und|ou|et|o|y|e|of|en|eller|lub|i|и|или|ve) (more|over|above|up|greater|larger"
+    r"|less|fewer|under|below|mehr|weniger|plus|moins|m[aá]s|mais|menos|più|oltre|meno|meer|minder|mer"
     r"|więcej|более|больше|менее|üzeri)\b"
     r"|\b(over|above|under|below|at least|(more|less) than|über|unter|(mehr|weniger) als"
     r"|(plus|moins|m[aá]s|mais|menos) de|oltre|meer dan|powyżej|ponad|более|свыше|менее)\b"
@@ -143,6 +143,11 @@ def read_affix(before: str, after: str, *, money: bool) -> Affix:
         noted = affix.remark and affix.remark == _letters(" ".join(_NOTE.findall(after)))
         return replace(affix, hedge="note") if noted and not affix.currency else affix
     plain, notes = _NOTE.subn("", after)
+    # What follows an area after a comma or a slash is another fact, unless it is a second area.
+    if found := re.match(r"([^,;/|]+?) ?[,;/|] (.*\d.*)", plain):
+        unit = UNIT_SPELLINGS.get(re.sub(r"[\s.]", "", found[1]))
+        if unit and UNITS[unit][0] == "area" and found[1].strip() not in found[2]:
+            plain = found[1]
     ends = [_OPEN_END.subn(" ", side) for side in (before, plain)]
     affix = _read_terms(ends[0][0].lstrip(), ends[1][0].rstrip(), money=False)
     # "+5" has a sign, not an open end.

@@ -38,12 +38,14 @@ _MONTH_OF = {name: month for month, names in enumerate(_MONTHS, 1) for name in n
 _FILLER = re.compile(
     r"st|nd|rd|th|er|of|de|del|г|года|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"
 )
-_TIME = r"(?i)(T\d{4,6}|(T|,? +|,? at +)\d\d?:\d\d).*$"
+# The time of day and the zone, after a date's last digit.
+_TIME = r"(\d)(?:T\d{4,6}|(?i:[T:]|,? +|,? at +)\d\d?(?::\d\d|(?i: ?[ap]m))| [A-Z]{2,4}T$| UTC$).*$"
 # "Sat Jan 09 00:00:00 EDT 2021" has its year after the time.
-_TIME_WITHIN = r"^(\D+ \d\d?) \d\d?:\d\d(?::[\d.]+)?(?: [-+\w:/]+)? (\d{4})$"
+_TIME_WITHIN = r"^(\D+ \d\d?|\D*\d\d? \pL+) \d\d?:\d\d(?::[\d.]+)?(?: [-+\w:/]+)? (\d{4})$"
 _YEAR_AND_NUMBER = r"^\d{4}[-/]\d+$|^\d+[-/]\d{4}$"
 # The year before the first of each era, in Taiwan and Japan.
 _ERAS = {"民國": 1911, "令和": 2018, "R": 2018, "平成": 1988, "H": 1988, "昭和": 1925, "S": 1925}
+_IN_ERA = re.compile(rf"({'|'.join(_ERAS)}|(?=1[01]\d\D))(\d{{1,3}}|元)(?=年|([/.])\d\d?\3\d)")
 _THAI_YEARS = 543
 # The part of a column's filled cells that must be dates.
 MIN_DATES = 0.9
@@ -109,7 +111,7 @@ class Dates:
 def read_dates(cells: Cells) -> Dates:
     """Parse every distinct cell, once for each day that timestamps fall on."""
     text = pc.replace_substring_regex(plain_text(cells.text), _TIME_WITHIN, r"\1 \2")
-    codes, days = encode(pc.replace_substring_regex(text, _TIME, ""))
+    codes, days = encode(pc.replace_substring_regex(text, _TIME, r"\1"))
     both = np.array([_readings(text) for text in days.to_pylist()], np.float64).reshape(-1, 2)[
         codes
     ]
@@ -195,10 +197,10 @@ def dates_from_numbers(numbers: Floats) -> Floats:
         # From 1990 to 2049: earlier seconds would pass for other things.
         unix = (numbers > 6.4e8 * tick) & (numbers < 2.5e9 * tick)
         days[unix] = numbers[unix] // (86_400 * tick)
-    compact = ((numbers > 19e6) & (numbers < 21e6)) | ((numbers > 19e4) & (numbers < 21e4))
+    compact = ((numbers > 19e6) & (numbers < 26e6)) | ((numbers > 19e4) & (numbers < 21e4))
     for index in np.flatnonzero(compact):
         digits = f"{numbers[index]:.0f}"
-        days[index] = _day(int(digits[:4]), int(digits[4:6]), int(digits[6:] or 1))
+        days[index] = _day(_year(digits[:4]), int(digits[4:6]), int(digits[6:] or 1))
     return days
 
 
@@ -254,17 +256,15 @@ def _readings(text: str) -> tuple[float, float]:
 
 
 def _unambiguous(text: str) -> float:
-    if found := re.fullmatch(
-        rf"({'|'.join(_ERAS)}|(?=1[01]\d[/年]))(\d{{1,3}}|元)[/.年](\d\d?)[/.月](\d\d?)日?", text
-    ):
-        era = _ERAS[found[1] or "民國"]
-        return _day(era + int(found[2].replace("元", "1")), int(found[3]), int(found[4]))
+    if found := _IN_ERA.match(text):
+        year = _ERAS[found[1] or "民國"] + int(found[2].replace("元", "1"))
+        text = f"{year}{text[found.end() :]}"
     if found := (
         re.fullmatch(r"(\d{4})[-/.年년] ?(\d\d?)[-/.月월] ?(\d\d?)[日일.Z]?", text)
         or re.fullmatch(r"((?:19|20)\d\d)(\d\d)(\d\d)", text)
         or re.fullmatch(r"(\d{4})(?:[-/M]|[年년] ?)(\d\d?)[月월]?()", text)
     ):
-        return _day(int(found[1]), int(found[2]), int(found[3] or 1))
+        return _day(_year(found[1]), int(found[2]), int(found[3] or 1))
     if found := re.fullmatch(r"(\d\d?)[-/](\d{4})|(0[1-9]|1[0-2])\.((?:19|20)\d\d)", text):
         return _day(int(found[2] or found[4]), int(found[1] or found[3]), 1)
     if found := re.fullmatch(
@@ -288,9 +288,9 @@ def _unambiguous(text: str) -> float:
 
 
 def _year(digits: str) -> int:
-    """Two digits mean the latest such year that is not far in the future."""
+    """Two digits mean the latest such year that is not far in the future. Thai years are 25xx."""
     if len(digits) == 4:
-        return int(digits) - _THAI_YEARS * (2500 <= int(digits) < 2600)
+        return int(digits) - _THAI_YEARS * (2520 <= int(digits) < 2580)
     return 2000 + int(digits) - (100 if 2000 + int(digits) > datetime.now(UTC).year + 10 else 0)
 
 

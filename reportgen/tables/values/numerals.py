@@ -132,10 +132,10 @@ class Numerals:
         if mark == ",":
             first, second = second, first
         values = np.where(np.isnan(first), second, first)
-        if (thousands := first > second).any():
+        if (thousands := np.abs(first) > np.abs(second)).any():
             # Among "850 TL" and "2.500 TL", "1.2 TL" may well have lost its zeros.
             alike = np.isin(self.affix_of, np.unique(self.affix_of[thousands]))
-            least = first[alike & (first > 0)].min()
+            least = np.abs(first[alike & (np.abs(first) > 0)]).min()
             values[alike & np.isnan(first) & (np.abs(second) < least / 10)] = np.nan
         return values
 

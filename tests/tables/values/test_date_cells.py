@@ -28,6 +28,12 @@ def iso(days):
         "Sat Jan 09 23:10:00 +0530 2021",
         "Sat Jan 09 2021 23:10:00 GMT-0500 (Eastern Standard Time)",
         "Sat, 09 Jan 2021 23:10:00 GMT",
+        "Sat 09 Jan 23:10:00 BST 2021",
+        "2021-01-09 EST",
+        "9 Jan 2021 10am",
+        "09JAN2021:23:10:00",
+        "2564-01-09",
+        "110.01.09",
         "110/01/09",
         "民國110年1月9日",
         "令和3年1月9日",
@@ -46,6 +52,7 @@ def test_date_lines_and_eras(text):
         ([2021.01, 2021.1, 2021.12], ["2021-01", "2021-10", "2021-12"]),
         ([2021.2, 2021.55], ["2021-03-15", "2021-07-20"]),
         ([1100104, 991231, 1101301], ["2021-01-04", "2010-12-31", None]),
+        ([25640104], ["2021-01-04"]),
         ([2020, 2021], [None, None]),
         ([2021.1, 2021.4], [None, None]),
         ([990104, 981231], [None, None]),
@@ -61,6 +68,11 @@ def test_numbers_are_dates_only_where_one_reading_fits(numbers, dates):
 def test_numbers_that_run_past_twelve_are_no_months(shape):
     assert holds_dates(cells(*map(shape.format, range(1, 13))))
     assert not holds_dates(cells(*map(shape.format, range(1, 14))))
+
+
+@pytest.mark.parametrize("text", ["01Oct2021", "令和3年第4四半期", "110年10月", "01 OCT 2021"])
+def test_the_first_of_october(text):
+    assert iso(read_dates(cells(text)).values(None)) == ["2021-10-01"]
 
 
 def test_a_told_format():
