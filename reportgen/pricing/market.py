@@ -12,12 +12,12 @@ from reportgen.pricing.rows import Floats, Index, Part
 AHEAD = 12
 # The ways in which a market may move, as standard deviations of its log level: steps that nothing
 # foretells (a month), a trend (a month, with the months that it lasts), and a season.
-WALKS = (0.0005, 0.004, 0.009, 0.025, 0.08)
-TRENDS = ((0, 1), (0.003, 36), (0.008, 36), (0.025, 36), (0.005, 8), (0.015, 8))
+WALKS = (0.0005, 0.003, 0.007, 0.02, 0.08)
+TRENDS = ((0, 1), (0.003, 96), (0.008, 96), (0.025, 96), (0.005, 18), (0.015, 18))
 SEASONS = (0, 0.012, 0.03, 0.12)
 HARMONICS = (1, 0.3, 0.1, 0.05)
 # A season can be told from a trend once it has come round again.
-SEASON_MONTHS = 21
+SEASON_MONTHS = 13
 AVERAGED = 6
 # However calm the past, a market may drift this much in a year. It is also assumed without one.
 LEAST_DRIFT, USUAL_DRIFT = 0.025, 0.06

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -27,6 +28,7 @@ from reportgen.tables.values.columns import Column
 from reportgen.tables.values.conventions import Conventions, find_conventions
 from reportgen.tables.values.forms import Form, read_labels_like, read_like
 from reportgen.tables.values.keys import item_keys
+from reportgen.tables.values.numerals import Mark
 from reportgen.tables.values.prices import read_prices
 from reportgen.tables.values.rewording import reword
 
@@ -236,16 +238,25 @@ def _listed_prices(
     if cells is None or not len(cells.distinct):
         return values
     wanted = "a price" + (f" in {schema.currency}" if schema.currency else "")
-    try:
-        prices = read_prices(cells, conventions, currency=schema.currency)
-    except InputError:
-        wanted = "clearly one price"
-    else:
-        ours = [
-            not (term.currency and schema.currency) or same_currency(term.currency, schema.currency)
-            for term in prices.terms
-        ]
-        values = np.where(np.array(ours)[prices.terms_of], prices.values, np.nan)
+    readings = []
+    # A few cells may not prove their decimal mark, but the table's prices show which was meant.
+    marks: list[Mark] = [conventions.told_mark] if conventions.told_mark else [".", ","]
+    for mark in marks:
+        with suppress(InputError):
+            prices = read_prices(
+                cells, replace(conventions, told_mark=mark), currency=schema.currency
+            )
+            ours = [
+                not (term.currency and schema.currency)
+                or same_currency(term.currency, schema.currency)
+                for term in prices.terms
+            ]
+            readings.append(np.where(np.array(ours)[prices.terms_of], prices.values, np.nan))
+
+    def strangeness(read: Floats) -> float:
+        return float(np.abs(np.log(read[read > 0] / schema.typical_price)).sum())
+
+    values = min(readings, key=strangeness, default=values)
     unread = np.zeros(len(cells.distinct) + 1, bool)
     unread[cells.codes[np.isnan(values)]] = True
     _note(problems, cells, unread[:-1] & ~cells.matching(MISSING), wanted)

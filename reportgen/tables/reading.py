@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from msgspec import structs
@@ -96,6 +97,7 @@ def _with_schema(table: Table, study: Study) -> Table:
     schema = structs.replace(
         table.schema,
         target=table.target,
+        typical_price=float(np.median(table.prices[:10_000])),
         currency=table.currency,
         texts=table.text_forms,
         dates=table.date_forms,

@@ -18,6 +18,7 @@ class Schema(Struct, frozen=True, kw_only=True):
     # The features that say when a price was set, with their values in the latest row.
     latest: dict[str, float | str | None]
     target: str = ""
+    typical_price: float = 1.0
     currency: str | None = None
     texts: tuple[Form, ...] = ()
     # The columns that give a row's date, whether or not they are features.
