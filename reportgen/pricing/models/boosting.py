@@ -68,11 +68,16 @@ class Features(Part, frozen=True):
     used: Index
     means: dict[int, Floats]
     surroundings: Surroundings | None
-    dates: tuple[int, ...]
+    # By column of dates: the day from which all count as one, so that a few last sales do not
+    # decide every later price.
+    dates: dict[int, float]
 
     def __call__(self, x: Matrix, *, own: bool) -> Matrix:
         """The columns with categories as their means, then the surroundings and the calendar."""
-        parts = [encode(x, self.means).T[self.used]]
+        encoded = encode(x, self.means)
+        for column, last in self.dates.items():
+            np.minimum(encoded[:, column], last, out=encoded[:, column])
+        parts = [encoded.T[self.used]]
         if self.surroundings:
             parts.append(self.surroundings(x, own=own).T)
         for column in self.dates:
@@ -94,8 +99,9 @@ class Boosting(Model, frozen=True, tag="boosting"):
     @classmethod
     def fit(cls, training: Training, most: int) -> Self:
         rows, outcome = training.rows, training.outcome
-        dates = tuple(c for c in rows.layout.dates if not np.isnan(rows.x[:, c]).all())
         used = np.flatnonzero(~np.isnan(rows.x).all(axis=0))
+        dated = (column for column in rows.layout.dates if column in used)
+        dates = {c: float(np.nanquantile(rows.x[:, c], 0.95, method="lower")) for c in dated}
         features = Features(used, means_of(rows, outcome), Surroundings.fit(training), dates)
         x = features(rows.x, own=True)
         for column, means in features.means.items():
