@@ -18,6 +18,7 @@ from reportgen.tables.names import fold, listed, quoted
 _TABLE = re.compile(
     r"(?i)\.(csv|tsv|tab|txt|dat|psv|xls[xmb]?|ods|parquet|jsonl?|ndjson|dta|gz|zip)$"
 )
+_UNNAMED = r"Column \d+$"
 # Hidden files, the lock files of open workbooks, documents, and what a report leaves behind.
 _NOT_TABLE = re.compile(
     r"(?i)^__MACOSX/|(^|/)(\.|~\$|readme|licen[cs]e|(predictions\.csv|results\.json)$)[^/]*$"
@@ -129,6 +130,9 @@ def _matched(grid: Grid, first: Grid) -> dict[str, Cells]:
 def _by_key(grid: Grid) -> dict[str, Cells]:
     keyed: dict[str, Cells] = {}
     for cells in grid.columns:
+        # A separator at the end of each line makes a column of nothing.
+        if not len(cells.distinct) and cells is grid.columns[-1] and re.match(_UNNAMED, cells.name):
+            continue
         key = fold(cells.name)
         keyed[cells.name + "\0" if key in keyed else key] = cells
     return keyed

@@ -41,19 +41,21 @@ def read_workbook(raw: bytes, source: Source, expected: Expected, wanted: str | 
                 hint = hint or f" Its sheets are {listed(book.sheet_names)}."
                 raise InputError(f'{source.name} has no sheet "{wanted}".{hint}')
         sheets = [_sheet(book, name) for name in names]
+        sheet = _table_sheet(sheets, source.name, expected)
+        check_shape(source.name, columns=sheet.width)
+        rows = _rows(sheet)
+        (top, left), formulas = sheet.start or (0, 0), Counter[int]()
+        if archive := xlsx_archive(raw):
+            xml = sheet_xml(archive, sheet.name)
+            _add_signs(
+                rows, ((r - top, c - left, sign) for r, c, sign in signed_cells(archive, xml))
+            )
+            formulas = uncalculated(archive, xml)
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise InputError(
             f"{source.name} cannot be read as a workbook: {error}. "
             "Save it again without a password or stray cells far from the table, or as CSV."
         ) from None
-    sheet = _table_sheet(sheets, source.name, expected)
-    check_shape(source.name, columns=sheet.width)
-    rows = _rows(sheet)
-    (top, left), formulas = sheet.start or (0, 0), Counter[int]()
-    if archive := xlsx_archive(raw):
-        xml = sheet_xml(archive, sheet.name)
-        _add_signs(rows, ((r - top, c - left, sign) for r, c, sign in signed_cells(archive, xml)))
-        formulas = uncalculated(archive, xml)
     head = _head(rows)
     if (start := find_start(head, expected)) is None:
         raise no_header(source.name, head)
