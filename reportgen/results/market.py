@@ -96,7 +96,9 @@ class Geography(Record, frozen=True, kw_only=True):
     places: tuple[PlaceName, ...]
     # The share of the table's rows that lie in these squares.
     covered: float
-    # The values at which one shade gives way to the next. None part a map that is all alike.
+    # Whether the squares' levels differ by more than noise.
+    differ: bool
+    # The values at which one shade gives way to the next. A map that is all alike has none.
     level_breaks: tuple[float, ...]
     error_breaks: tuple[float, ...]
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 from msgspec.structs import replace
+from scipy.special import chdtri
 
 from reportgen.analysis.describe.places import coordinates_of
-from reportgen.analysis.describe.strata import Labels, clusters, levels, medians
+from reportgen.analysis.describe.strata import TINY, Labels, clusters, levels, medians
 from reportgen.pricing.rows import Floats, Index
 from reportgen.results.market import KM_PER_DEGREE, Cell, Geography, PlaceName
 from reportgen.tables.table import Table
@@ -54,6 +55,7 @@ def map_of(
         )
         for code in shown.tolist()
     )
+    scores = found.level[shown] / np.maximum(found.noise[shown], TINY)
     missed = [cell.error for cell in cells if cell.error is not None]
     geography = Geography(
         latitude=float(origin[0]),
@@ -63,6 +65,7 @@ def map_of(
         cells=cells,
         places=(),
         covered=float(found.rows[shown].sum() / len(rows)),
+        differ=bool(scores @ scores > chdtri(len(shown), 0.01)),
         level_breaks=_breaks([cell.level for cell in cells]),
         error_breaks=_breaks(missed) if len(missed) >= FEWEST_CELLS else (),
     )

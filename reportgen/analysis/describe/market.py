@@ -56,7 +56,9 @@ def _features(results: Results, table: Table) -> list[str]:
     ranked = [name for found in results.importance for name in found.features]
     ranked += [link.feature for link in results.relationships]
     apart = {*(table.coordinates or ()), table.date_column, *table.schema.latest}
-    names = [n for n in dict.fromkeys(ranked) if n not in apart and table.kinds[n] != "place"]
+    # Free text can be important, but it is not among the table's kinds.
+    known = {name for name, kind in table.kinds.items() if kind != "place"} - apart
+    names = [name for name in dict.fromkeys(ranked) if name in known]
     codes = place_codes(table, names[:MOST_FEATURES])
     names = [name for name in names[:MOST_FEATURES] if name not in codes]
     size = next((name for name in names[:4] if is_size(table, name)), None)

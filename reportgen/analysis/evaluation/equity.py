@@ -159,7 +159,7 @@ def _tilt(found: Levels, others: list[Levels]) -> Tilt:
         most = abs(gap) + np.hypot(*found.margin()[[0, -1]])
         return "even" if most < SERIOUS_TILT else "unclear"
     if not all(map(beyond_noise, others)):
-        return "scatter"
+        return "scatter" if abs(gap) > SERIOUS_TILT else "even"
     return "serious" if abs(gap) > SERIOUS_TILT else "slight"
 
 

@@ -24,8 +24,9 @@ def index(r: Results, *, y_title: str, level: str, median: str | None, sales: st
     ]
     # A thin period's wide band, or its odd median, is cut off rather than left to squash the line.
     others = sorted([*(v for p in periods for v in (p.low, p.high)), *(v for _, v in raw)])
-    skip = len(others) // 40
-    values = [others[skip], others[-1 - skip], *(p.level for p in periods)]
+    low, high = others[len(others) // 20], others[-1 - len(others) // 20]
+    values = [v for v in others if 2 * low - high <= v <= 2 * high - low]
+    values += [p.level for p in periods]
     heights = ticks(min(values), max(values))
     reach, last = heights[-1] - heights[0], len(periods) - 1
     floor, most = heights[0] - 0.32 * reach, max(p.sales for p in periods)

@@ -79,6 +79,14 @@ def test_a_kind_agrees_with_plain_least_squares(boston):
     assert high - low == pytest.approx(2 * 1.96 * error, rel=0.1)
 
 
+def test_a_text_that_the_model_leans_on_gets_no_effect(boston):
+    evidence = evidence_of(town(300))
+    results = described(boston, evidence)
+    title = msgspec.structs.replace(results.importance[0], features=("title",))
+    with_text = msgspec.structs.replace(results, importance=(title, *results.importance))
+    assert describe_market(with_text, evidence).effects == results.effects
+
+
 def test_twins_share_one_figure(boston):
     frame = town(1000)
     frame["width"] = frame["size"] ** 0.5 * np.random.default_rng(1).normal(1, 0.02, 1000)

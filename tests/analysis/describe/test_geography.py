@@ -34,6 +34,12 @@ def test_squares_hold_their_rows_and_their_level(mapped):
     assert len(geography.places) == 6
 
 
+def test_a_map_of_noise_is_not_said_to_differ(boston, mapped):
+    frame = mapped[0].assign(price=mapped[0].price / np.exp(mapped[0].district.map(LEVELS)))
+    assert mapped[1].differ
+    assert not described(boston, evidence_of(frame)).geography.differ
+
+
 def test_stray_coordinates_do_not_squash_the_map(boston, mapped):
     frame, clean = mapped[0].copy(), mapped[1]
     frame.loc[:39, ["latitude", "longitude"]] = 0
@@ -64,7 +70,7 @@ def test_shades_darken_and_a_marker_is_drawn_only_on_the_map(mapped):
         for marker in (None, (53.81, -1.55), (0, 0))
     )
     assert plain == far != near
-    greys = [sum(bytes.fromhex(fill)) / 3 for fill in re.findall(r"fill: #(\w{6})", plain)[:5]]
+    greys = [sum(bytes.fromhex(fill)) / 3 for fill in re.findall(r"fill\W+#(\w{6})", plain)[:5]]
     assert max(np.diff(greys)) < -20
     assert plain.count("<path") < 10
     assert " km<" in plain
