@@ -3,9 +3,16 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reportgen.cli.options import Commands, add_pricing_options
-from reportgen.errors import InputError
+from reportgen.cli.progress import showing_progress
+from reportgen.errors import InputError, PdfUnavailableError
+from reportgen.processes import cores, use_scratch
+
+if TYPE_CHECKING:
+    from reportgen.render.documents import Documents
+    from reportgen.runs.enquiry import Answer
 
 
 def register(commands: Commands) -> None:
@@ -17,35 +24,77 @@ def register(commands: Commands) -> None:
     add("what", metavar="COLUMN=VALUE", nargs="+", help="the item's facts, or one file of clients")
     add("--json", action="store_true", help="print the clients as results.json has them")
     add("--out", metavar="DIR", type=Path, help="write predictions.csv and any sheets here")
+    add("--templates", metavar="DIR", type=Path, help="your own templates; by default the model's")
+    add("--quiet", action="store_true", help="show no progress")
     add_pricing_options(parser, saving=False)
     parser.set_defaults(command=_price)
 
 
 def _price(options: argparse.Namespace) -> int:
-    import msgspec
-
+    from reportgen.editions import PREDICTIONS, SHEETS
     from reportgen.results.clients import LISTED
     from reportgen.runs import enquiry
 
-    model, as_of = _model(options)
+    model, as_of, templates = _model(options)
     what = _what(options.what)
-    everyone = options.sheets or options.json
-    answer = enquiry.ask(model, what, as_of=as_of, detailed=sys.maxsize if everyone else 1)
+    folder = options.out.expanduser() if options.out else options.sheets and enquiry.new_folder()
+    if folder:
+        enquiry.check_destination(folder, [model, *([what] if isinstance(what, Path) else [])])
+    answer = enquiry.ask(
+        model,
+        what,
+        as_of=as_of,
+        detailed=LISTED if options.json else 1,
+        sheets=bool(options.sheets),
+        templates=templates,
+    )
     if options.json:
-        print(msgspec.json.format(msgspec.json.encode(answer.records)).decode())
+        text = enquiry.as_json(answer) + "\n"
     else:
-        print(enquiry.in_words(answer, written=bool(options.out), most=LISTED), end="")
-    if options.out:
-        inputs = [model, *([what] if isinstance(what, Path) else [])]
-        paths = enquiry.write(answer, options.out.expanduser(), inputs)
-        print(*paths, sep="\n", file=sys.stderr if options.json else sys.stdout)
+        text = enquiry.in_words(answer, written=bool(folder))
+    if answer.lost_templates:
+        _note(
+            f"the model's templates, {answer.lost_templates}, are not here, so the bundled ones "
+            "are used. To name others: --templates DIR"
+        )
+    if unpriced := len(answer.unpriced):
+        _note(f"{unpriced:,} of {len(answer.names):,} rows got no price: no model has their market.")
+    drawn = _sheets(answer, quiet=options.quiet) if options.sheets else None
+    if folder:
+        enquiry.write(answer, folder, drawn.files if drawn else {})
+    print(text, end="")
+    if folder:
+        sheets = list(drawn.files if drawn else ())
+        paths = (folder / name for name in (PREDICTIONS, *([SHEETS] if sheets[1:] else sheets)))
+        print("", *paths, sep="\n", file=sys.stderr if options.json else sys.stdout)
+    if drawn and drawn.pdf_unavailable:
+        raise PdfUnavailableError(drawn.pdf_unavailable)
     return 0
 
 
-def _model(options: argparse.Namespace) -> tuple[Path, str | None]:
-    path = options.model.expanduser()
+def _sheets(answer: "Answer", *, quiet: bool) -> "Documents":
+    from reportgen.runs.sheets import draw_sheets
+
+    use_scratch()
+    with showing_progress(quiet=quiet) as progress:
+        drawn = draw_sheets(list(answer.results.values()), jobs=cores(), progress=progress)
+    for notice in drawn.notices:
+        _note(notice)
+    return drawn
+
+
+def _note(text: str) -> None:
+    print(f"note: {text}", file=sys.stderr)
+
+
+def _model(options: argparse.Namespace) -> tuple[Path, str | None, Path | None]:
+    """The model file, the valuation date and the templates. A study may give all three."""
+    path, templates = options.model.expanduser(), options.templates
+    templates = templates and templates.expanduser()
+    if templates and not templates.is_dir():
+        raise InputError(f"--templates: there is no folder {templates}")
     if path.suffix.lower() != ".toml":
-        return path, options.as_of
+        return path, options.as_of, templates
     from reportgen.study import load_study
 
     study = load_study(path)
@@ -53,7 +102,8 @@ def _model(options: argparse.Namespace) -> tuple[Path, str | None]:
         raise InputError(
             f'{path} names no model. Add [model] with file = "{path.stem}.model", and run it.'
         )
-    return study.model.file, options.as_of or study.analysis.as_of
+    as_of = options.as_of or study.analysis.as_of
+    return study.model.file, as_of, templates or study.report.templates
 
 
 def _what(words: list[str]) -> Path | dict[str, str]:

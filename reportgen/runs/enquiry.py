@@ -1,21 +1,29 @@
 """Ask a saved model for prices. Nothing is fitted."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import count, zip_longest
 from pathlib import Path
+from unicodedata import combining, east_asian_width
 
+import msgspec
 from msgspec.structs import replace
 
-from reportgen.editions import PREDICTIONS
+from reportgen.editions import FILE_NAMES, PREDICTIONS, RESULTS, SHEETS
 from reportgen.errors import InputError, did_you_mean
 from reportgen.pricing.pricer import Pricer
 from reportgen.pricing.saved import MarketPricers, load
 from reportgen.render.predictions import to_csv
 from reportgen.render.templates import Templates
-from reportgen.results import Results
-from reportgen.results.clients import Client
-from reportgen.results.dataframes import market_columns, prediction_columns
+from reportgen.results import Results, from_json
+from reportgen.results.answers.answering import answered
+from reportgen.results.answers.quotes import account_of
+from reportgen.results.clients import LISTED, Client
+from reportgen.results.dataframes import Cell, market_columns, prediction_columns
+from reportgen.runs.ownership import is_report_file, unedited_sheets
 from reportgen.runs.publishing import check_folder, publish
+from reportgen.runs.sheets import check_sheets
 from reportgen.tables.clients import (
     LABELS,
     OWN_DATE,
@@ -26,6 +34,9 @@ from reportgen.tables.clients import (
 )
 from reportgen.tables.names import listed, match_columns, quoted
 
+# The rows that the terminal shows when a file has them all.
+SHOWN_IF_WRITTEN = 10
+
 
 @dataclass(frozen=True, kw_only=True)
 class Answer:
@@ -35,10 +46,25 @@ class Answer:
     markets: list[str | None] | None
     records: list[Client | None]
     results: dict[str | None, Results]
+    # The templates folder that the model names, if it is not on this machine.
+    lost_templates: str | None
+
+    @property
+    def unpriced(self) -> list[int]:
+        """The rows whose market has no model."""
+        return [row for row, record in enumerate(self.records) if record is None]
 
 
-def ask(model: Path, what: Path | dict[str, str], *, as_of: str | None, detailed: int) -> Answer:
-    """Price a file of clients, or one item from its facts."""
+def ask(
+    model: Path,
+    what: Path | dict[str, str],
+    *,
+    as_of: str | None,
+    detailed: int,
+    sheets: bool,
+    templates: Path | None,
+) -> Answer:
+    """Price a file of clients, or one item from its facts. With `sheets`, all are explained."""
     pricer = load(model)
     split = isinstance(pricer, MarketPricers)
     schema = (
@@ -49,6 +75,9 @@ def ask(model: Path, what: Path | dict[str, str], *, as_of: str | None, detailed
     given = clients_in(what, schema, every_row=True)
     if given is None:
         raise InputError(f"{what} has no rows to price.")
+    if sheets:
+        detailed = len(given.names)
+        check_sheets(detailed)
     if isinstance(what, dict):
         given = ClientCells("the item", given.names, given.named, given.columns)
         _check_facts(_own_pricer(pricer, given), given)
@@ -64,16 +93,22 @@ def ask(model: Path, what: Path | dict[str, str], *, as_of: str | None, detailed
             own.setdefault(market, []).append(record)
     if not own:
         raise InputError(f"{model.name} has no model for the market of any of these rows.")
-    results = {
-        market: replace(
-            (pricer[market or ""] if isinstance(pricer, MarketPricers) else pricer).results,
-            clients=tuple(clients),
-            client_count=len(clients),
+    results, lost = {}, None
+    for market, clients in own.items():
+        card = (pricer[market or ""] if isinstance(pricer, MarketPricers) else pricer).results
+        folder = str(templates.absolute()) if templates else card.presentation.templates
+        if folder and not templates and not (Path(folder).is_absolute() and Path(folder).is_dir()):
+            folder, lost = None, folder
+        look = replace(card.presentation, templates=folder)
+        results[market] = replace(
+            card, clients=tuple(clients), client_count=len(clients), presentation=look
         )
-        for market, clients in own.items()
-    }
     return Answer(
-        names=given.names, markets=markets if split else None, records=records, results=results
+        names=given.names,
+        markets=markets if split else None,
+        records=records,
+        results=results,
+        lost_templates=lost,
     )
 
 
@@ -112,25 +147,76 @@ def _check_facts(pricer: Pricer, given: ClientCells) -> None:
             )
 
 
-def in_words(answer: Answer, *, written: bool, most: int) -> str:
+def in_words(answer: Answer, *, written: bool) -> str:
     """What the terminal shows."""
     today, texts = datetime.now().astimezone().date(), []
-    for results in answer.results.values():
-        age = (today - datetime.fromisoformat(results.created).date()).days
-        shown = results.clients[: 10 if written else most]
-        values = {"age": age, "clients": shown, "alone": len(answer.records) == 1}
-        texts.append(Templates(results).render("price.txt.j2", **values))
-    return "\n".join(texts)
+    most = max(1, (SHOWN_IF_WRITTEN if written else LISTED) // len(answer.results))
+    for results in map(answered, answer.results.values()):
+        texts.append(
+            Templates(results).render(
+                "price.txt.j2",
+                a=account_of(results, results.clients[0]) if len(answer.records) == 1 else None,
+                clients=results.clients[:most],
+                age=(today - datetime.fromisoformat(results.created).date()).days,
+                written=written,
+                table=_table,
+            )
+        )
+    return "\n".join(text.rstrip() + "\n" for text in texts)
 
 
-def write(answer: Answer, folder: Path, inputs: list[Path]) -> list[Path]:
-    """Write `predictions.csv`."""
-    check_folder(folder, inputs=inputs)
-    columns = (
-        prediction_columns([record for record in answer.records if record])
-        if answer.markets is None
-        else market_columns(answer.names, answer.markets, answer.records)
-    )
-    files = {PREDICTIONS: to_csv(columns, min(r.target.median for r in answer.results.values()))}
-    publish(files, folder)
-    return [folder / name for name in files]
+def _table(rows: list[list[str]], left: int = 1) -> str:
+    def width(cell: str) -> int:
+        return sum(2 if east_asian_width(c) in "WF" else not combining(c) for c in cell)
+
+    widths = [max(map(width, column)) for column in zip_longest(*rows, fillvalue="")]
+    lines = []
+    for row in rows:
+        gaps = [" " * (most - width(cell)) for cell, most in zip(row, widths, strict=False)]
+        cells = (c + gaps[i] if i < left else gaps[i] + c for i, c in enumerate(row))
+        lines.append("  ".join(cells).rstrip())
+    return "\n".join(lines)
+
+
+def as_json(answer: Answer) -> str:
+    """The clients as `results.json` has them. One with no price has only a name and a problem."""
+    clients: list[object] = list(answer.records)
+    if answer.unpriced:
+        problems = _columns(answer)["problem"]
+        for row in answer.unpriced:
+            clients[row] = {"name": answer.names[row], "price": None, "problem": problems[row]}
+    return msgspec.json.format(msgspec.json.encode(clients)).decode()
+
+
+def new_folder() -> Path:
+    """Where sheets go if no folder is named. It is never one that holds earlier prices."""
+    stamp = f"{datetime.now().astimezone():%Y-%m-%d-%H%M%S}"
+    folders = (Path("prices", stamp + f"-{number}" * (number > 1)) for number in count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def check_destination(folder: Path, inputs: list[Path]) -> None:
+    """Refuse a folder where the prices would replace somebody's file, or those of a report."""
+    check_folder(folder, inputs=inputs, names=[PREDICTIONS])
+    if is_report_file(folder / RESULTS) and from_json((folder / RESULTS).read_bytes()).client_count:
+        raise InputError(
+            f"{folder} holds a report with client prices of its own, which these would replace. "
+            "Choose another --out."
+        )
+
+
+def write(answer: Answer, folder: Path, sheets: Mapping[str, bytes]) -> None:
+    """Write `predictions.csv` and the sheets. A report and other clients' sheets stay."""
+    typical = min(results.target.median for results in answer.results.values())
+    new = {name.casefold() for name in sheets}
+    earlier = {f"{SHEETS}/{path.name}": path for path in unedited_sheets(folder) if sheets}
+    # Published again, they stay on the list by which a later command knows its own.
+    kept = {name: path.read_bytes() for name, path in earlier.items() if name.casefold() not in new}
+    files = {PREDICTIONS: to_csv(_columns(answer), typical), **kept, **sheets}
+    publish(files, folder, leave=FILE_NAMES)
+
+
+def _columns(answer: Answer) -> dict[str, list[Cell]]:
+    if answer.markets is None:
+        return prediction_columns([record for record in answer.records if record])
+    return market_columns(answer.names, answer.markets, answer.records)

@@ -1,0 +1,251 @@
+"""What to say of one client's price: in the report, on its sheet and in the terminal."""
+
+from collections.abc import Sequence
+from datetime import date
+from math import floor, log, log10
+from statistics import median
+from typing import Literal
+
+from msgspec.structs import replace
+
+from reportgen.results.clients import Client, Comparable, Contribution, Grade, Position
+from reportgen.results.market import Geography
+from reportgen.results.record import Record
+from reportgen.results.report import Results
+
+# What a page has room for.
+MOST_REASONS, MAIN_REASONS, MOST_ADJUSTMENTS, MOST_FACTS = 7, 3, 5, 24
+# Below this share of the price, a fact is not worth a line of its own.
+SLIGHT = 0.005
+# The record of a grade with fewer prices than this is mostly chance.
+FEWEST_GRADED = 30
+# The middle comparable disagrees if it is further off than this, and than the usual error.
+DISAGREES = 0.10
+# Within this many days of the latest price, nothing much is assumed of the market.
+RECENT_DAYS = 31
+
+
+class Step(Record, frozen=True, kw_only=True):
+    """A bar of the waterfall. Without a `reason` it stands for all the small ones."""
+
+    reason: Contribution | None
+    amount: float
+    # Where the bar lies, as shares of the highest running total.
+    left: float
+    width: float
+
+
+class Adjusted(Record, frozen=True, kw_only=True):
+    """A comparable's `price` and `amounts`, rounded so that they add up to `adjusted`."""
+
+    sale: Comparable
+    price: float
+    amounts: tuple[float, ...]
+    adjusted: float
+
+
+class Account(Record, frozen=True, kw_only=True):
+    """One client's cases, and its amounts as they are printed, to `decimals` places."""
+
+    client: Client
+    decimals: int
+    price: float
+    start: Step | None
+    steps: tuple[Step, ...]
+    # The share of the waterfall's width that the price takes.
+    reach: float
+    main_reasons: tuple[Step, ...]
+    # What each of a comparable's amounts is for. None is everything else.
+    adjusted_for: tuple[Contribution | None, ...]
+    comparables: tuple[Adjusted, ...]
+    middle: float | None
+    agreement: Literal["agree", "scattered", "higher", "lower", "all_higher", "all_lower"] | None
+    # The names of the facts, weightiest first, and how many more there are.
+    facts: tuple[str, ...]
+    more_facts: int
+    unknown: tuple[str, ...]
+    outside: tuple[tuple[Position, Literal["unseen", "rare", "below", "above"]], ...]
+    # The columns of latitude and longitude, which are one fact to a reader, and its own.
+    coordinates: tuple[str, ...]
+    spot: tuple[float, float] | None
+    on_map: bool
+    # Its finest area, and whether the comparables' areas need a line beside their other facts.
+    place: str | None
+    place_row: bool
+    # The client's date lies past the latest price.
+    ahead: bool
+    grade: Grade | None
+    # Its grade's record was earned with more facts than this client has.
+    flattered: bool
+    allows: Literal["price", "start", "compare", "nothing"]
+    because: Literal["old", "undated", "error", "other"] | None
+
+
+def account_of(r: Results, c: Client) -> Account:
+    """Decide the cases for one client."""
+    power = floor(log10(c.price)) - 2
+    unit, decimals = 10.0**power, max(0, -power)
+    start, steps, reach = _waterfall(c, unit)
+    adjusted_for, comparables = _grid(c, unit, decimals)
+    middle = median(other.adjusted for other in comparables) if comparables else None
+    pair = _coordinates(r)
+    north, east = (c.facts.get(name) for name in pair) if pair else (None, None)
+    spot = (north, east) if isinstance(north, float) and isinstance(east, float) else None
+    weights = {reason.feature: abs(reason.amount) for reason in c.contributions}
+    places = [f.name for f in sorted(r.data.features, key=lambda f: -f.distinct) if f.kind == "place"]
+    weights |= dict.fromkeys(places, c.price)
+    facts = [name for name in c.facts if not (spot and r.geography and name in pair)]
+    facts.sort(key=lambda name: -weights.get(name, 0))
+    ranks = {name: place for place, i in enumerate(r.importance) for name in i.features}
+    unknown = dict.fromkeys(pair[0] if name in pair else name for name in c.missing)
+    days = (_day(c.as_of) - _day(r.data.last_date)).days if c.as_of and r.data.last_date else 0
+    because = _obstacle(r, days)
+    graded = (g for g in r.grades if g.confidence == c.confidence and g.rows >= FEWEST_GRADED)
+    grade = next(graded, None)
+    return Account(
+        client=c,
+        decimals=2 if decimals == 1 and r.target.currency else decimals,
+        price=round(c.price / unit) * unit,
+        start=start,
+        steps=steps,
+        reach=reach,
+        main_reasons=tuple(
+            step for step in steps if step.reason and step.reason.kind not in ("own_row", "unknown")
+        )[:MAIN_REASONS],
+        adjusted_for=adjusted_for,
+        comparables=comparables,
+        middle=middle,
+        agreement=_agreement(c, [other.adjusted for other in comparables]),
+        facts=tuple(facts[:MOST_FACTS]),
+        more_facts=len(facts[MOST_FACTS:]),
+        unknown=tuple(sorted(unknown, key=lambda name: ranks.get(name, len(ranks)))),
+        outside=tuple((p, _side(r, p)) for p in c.positions if p.feature in c.outside_data),
+        coordinates=pair,
+        spot=spot,
+        on_map=bool(spot and r.geography and _covers(r.geography, spot)),
+        place=next((str(c.facts[name]) for name in places if name in c.facts), None),
+        place_row=bool(places) and places[0] not in r.shown_features,
+        ahead=days > RECENT_DAYS,
+        grade=grade,
+        flattered=bool(c.missing or c.outside_data) and (c.confidence == "low" or not grade),
+        allows="nothing"
+        if r.verdict == "avoid"
+        else "compare"
+        if because
+        else "start"
+        if c.confidence == "low" or c.outside_data
+        else "price",
+        because=because,
+    )
+
+
+def _coordinates(r: Results) -> tuple[str, ...]:
+    """The columns of latitude and longitude, if the table has them."""
+    numeric = {feature.name for feature in r.data.features if feature.kind == "numeric"}
+    pairs = (tuple(name for name in i.features if name in numeric) for i in r.importance)
+    return next((pair for pair in pairs if len(pair) == 2), ())
+
+
+def _covers(geography: Geography, spot: tuple[float, float]) -> bool:
+    x, y = geography.locate(*spot)
+    xs, ys = [cell.x for cell in geography.cells], [cell.y for cell in geography.cells]
+    return min(xs) <= x <= max(xs) + 1 and min(ys) <= y <= max(ys) + 1
+
+
+def apportion(amounts: Sequence[float], total: float, unit: float) -> list[float]:
+    """Round to whole units that add up to `total`, moving those nearest to the next unit."""
+    counts = [round(amount / unit) for amount in amounts]
+    while counts and (short := round(total / unit) - sum(counts)):
+        sign = 1 if short > 0 else -1
+        # An amount of nothing stays so, unless all are.
+        owed = [(a != 0, sign * (a / unit - n)) for a, n in zip(amounts, counts, strict=True)]
+        counts[owed.index(max(owed))] += sign
+    return [count * unit for count in counts]
+
+
+def _waterfall(c: Client, unit: float) -> tuple[Step | None, tuple[Step, ...], float]:
+    if c.start is None:
+        return None, (), 1
+    start, price = (round(value / unit) * unit for value in (c.start, c.price))
+    ranked = sorted(c.contributions, key=lambda reason: -abs(reason.amount))
+    # Taking out the pull of an item's own price is bookkeeping, and no fact about it.
+    named = [x for x in ranked if x.kind != "own_row" and abs(x.amount) >= SLIGHT * c.price]
+    named = sorted(named[:MOST_REASONS], key=lambda x: x.kind in ("unknown", "earlier_sale"))
+    rest = sum(reason.amount for reason in ranked if reason not in named)
+    amounts = apportion([*(reason.amount for reason in named), rest], price - start, unit)
+    totals = [start + sum(amounts[:count]) for count in range(len(amounts) + 1)]
+    top = max(totals)
+
+    def step(reason: Contribution | None, before: float, amount: float) -> Step:
+        low, high = sorted(max(0, end) for end in (before, before + amount))
+        return Step(reason=reason, amount=amount, left=low / top, width=(high - low) / top)
+
+    rows = zip((*named, None), totals, amounts, strict=False)
+    return step(None, 0, start), tuple(step(*row) for row in rows if row[2]), price / top
+
+
+def _grid(
+    c: Client, unit: float, decimals: int
+) -> tuple[tuple[Contribution | None, ...], tuple[Adjusted, ...]]:
+    """The adjustments that get a line, time first, and each comparable's amounts for them."""
+    owns = [
+        {replace(own, amount=0): own.amount for own in other.adjustments} for other in c.comparables
+    ]
+    sizes = {key: sum(abs(own.get(key, 0)) for own in owns) for own in owns for key in own}
+    weighty = [key for key in sizes if key.kind != "time" and sizes[key] >= SLIGHT * c.price]
+    lines = [key for key in sizes if key.kind == "time"]
+    lines += sorted(weighty, key=lambda key: -sizes[key])[:MOST_ADJUSTMENTS]
+    columns = []
+    for own in owns:
+        rest = sum(amount for key, amount in own.items() if key not in lines)
+        amounts = [*(own.get(key, 0) for key in lines), rest]
+        columns.append(apportion(amounts, sum(amounts), unit))
+    used = [place for place, row in enumerate(zip(*columns, strict=True)) if any(row)]
+    keys = (*lines, None)
+    return tuple(keys[place] for place in used), tuple(
+        Adjusted(
+            sale=other,
+            price=round(other.price, decimals),
+            amounts=tuple(column[place] for place in used),
+            adjusted=round(other.price, decimals) + sum(column),
+        )
+        for other, column in zip(c.comparables, columns, strict=True)
+    )
+
+
+def _agreement(
+    c: Client, prices: Sequence[float]
+) -> Literal["agree", "scattered", "higher", "lower", "all_higher", "all_lower"] | None:
+    if not prices:
+        return None
+    if c.stands:
+        return "all_lower" if c.stands == "above" else "all_higher"
+    apart = log(max(median(prices) / c.price, 1e-9))
+    if abs(apart) > max(DISAGREES, min(c.fsd or 0, 2 * DISAGREES)):
+        return "higher" if apart > 0 else "lower"
+    return "scattered" if max(prices) - min(prices) > c.high - c.low else "agree"
+
+
+def _side(r: Results, p: Position) -> Literal["unseen", "rare", "below", "above"]:
+    feature = next(feature for feature in r.data.features if feature.name == p.feature)
+    if not isinstance(p.value, float) or feature.min is None or feature.max is None:
+        return "unseen"
+    return "below" if p.value < feature.min else "above" if p.value > feature.max else "rare"
+
+
+def _obstacle(r: Results, days: int) -> Literal["old", "undated", "error", "other"] | None:
+    """Why the estimate may not set a price. A saved model may be asked about a far later day."""
+    limit = next((check.limit for check in r.checks if check.code == "stale_data"), None)
+    if limit and days / 365.25 > limit:
+        return "old"
+    if r.verdict == "use":
+        return None
+    codes = r.answers.summary.obstacles if r.answers else ()
+    if "error" in codes:
+        return "error"
+    return "old" if "stale_data" in codes else "undated" if "undated" in codes else "other"
+
+
+def _day(spelled: str) -> date:
+    """A table may give only a year, or a month."""
+    return date.fromisoformat(f"{spelled}-01-01"[:10])
