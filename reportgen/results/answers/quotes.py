@@ -21,8 +21,14 @@ SLIGHT = 0.005
 FEWEST_GRADED = 30
 # The middle comparable disagrees if it is further off than this, and than the usual error.
 DISAGREES = 0.10
+# However wide the range, comparables are scattered if the dearest is this many times the cheapest.
+SCATTERED = 1.5
 # Within this many days of the latest price, nothing much is assumed of the market.
 RECENT_DAYS = 31
+
+Agreement = Literal["agree", "scattered", "higher", "lower", "all_higher", "all_lower"] | None
+Outside = Literal["unseen", "rare", "below", "above"]
+Obstacle = Literal["old", "undated", "error", "other"] | None
 
 
 class Step(Record, frozen=True, kw_only=True):
@@ -59,12 +65,12 @@ class Account(Record, frozen=True, kw_only=True):
     adjusted_for: tuple[Contribution | None, ...]
     comparables: tuple[Adjusted, ...]
     middle: float | None
-    agreement: Literal["agree", "scattered", "higher", "lower", "all_higher", "all_lower"] | None
+    agreement: Agreement
     # The names of the facts, weightiest first, and how many more there are.
     facts: tuple[str, ...]
     more_facts: int
     unknown: tuple[str, ...]
-    outside: tuple[tuple[Position, Literal["unseen", "rare", "below", "above"]], ...]
+    outside: tuple[tuple[Position, Outside], ...]
     # The columns of latitude and longitude, which are one fact to a reader, and its own.
     coordinates: tuple[str, ...]
     spot: tuple[float, float] | None
@@ -72,13 +78,13 @@ class Account(Record, frozen=True, kw_only=True):
     # Its finest area, and whether the comparables' areas need a line beside their other facts.
     place: str | None
     place_row: bool
-    # The client's date lies past the latest price.
-    ahead: bool
+    # Where the client's date lies, if it is far from that of the latest price.
+    timing: Literal["ahead", "hindsight"] | None
     grade: Grade | None
     # Its grade's record was earned with more facts than this client has.
     flattered: bool
     allows: Literal["price", "start", "compare", "nothing"]
-    because: Literal["old", "undated", "error", "other"] | None
+    because: Obstacle
 
 
 def account_of(r: Results, c: Client) -> Account:
@@ -125,7 +131,7 @@ def account_of(r: Results, c: Client) -> Account:
         on_map=bool(spot and r.geography and _covers(r.geography, spot)),
         place=next((str(c.facts[name]) for name in places if name in c.facts), None),
         place_row=bool(places) and places[0] not in r.shown_features,
-        ahead=days > RECENT_DAYS,
+        timing="ahead" if days > RECENT_DAYS else "hindsight" if days < -RECENT_DAYS else None,
         grade=grade,
         flattered=bool(c.missing or c.outside_data) and (c.confidence == "low" or not grade),
         allows="nothing"
@@ -213,9 +219,7 @@ def _grid(
     )
 
 
-def _agreement(
-    c: Client, prices: Sequence[float]
-) -> Literal["agree", "scattered", "higher", "lower", "all_higher", "all_lower"] | None:
+def _agreement(c: Client, prices: Sequence[float]) -> Agreement:
     if not prices:
         return None
     if c.stands:
@@ -223,17 +227,17 @@ def _agreement(
     apart = log(max(median(prices) / c.price, 1e-9))
     if abs(apart) > max(DISAGREES, min(c.fsd or 0, 2 * DISAGREES)):
         return "higher" if apart > 0 else "lower"
-    return "scattered" if max(prices) - min(prices) > c.high - c.low else "agree"
+    return "scattered" if max(prices) > min(SCATTERED, c.high / c.low) * min(prices) else "agree"
 
 
-def _side(r: Results, p: Position) -> Literal["unseen", "rare", "below", "above"]:
+def _side(r: Results, p: Position) -> Outside:
     feature = next(feature for feature in r.data.features if feature.name == p.feature)
     if not isinstance(p.value, float) or feature.min is None or feature.max is None:
         return "unseen"
     return "below" if p.value < feature.min else "above" if p.value > feature.max else "rare"
 
 
-def _obstacle(r: Results, days: int) -> Literal["old", "undated", "error", "other"] | None:
+def _obstacle(r: Results, days: int) -> Obstacle:
     """Why the estimate may not set a price. A saved model may be asked about a far later day."""
     limit = next((check.limit for check in r.checks if check.code == "stale_data"), None)
     if limit and days / 365.25 > limit:
