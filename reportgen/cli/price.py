@@ -58,7 +58,9 @@ def _price(options: argparse.Namespace) -> int:
             "are used. To name others: --templates DIR"
         )
     if unpriced := len(answer.unpriced):
-        _note(f"{unpriced:,} of {len(answer.names):,} rows got no price: no model has their market.")
+        _note(
+            f"{unpriced:,} of {len(answer.names):,} rows got no price: no model has their market."
+        )
     drawn = _sheets(answer, quiet=options.quiet) if options.sheets else None
     if folder:
         enquiry.write(answer, folder, drawn.files if drawn else {})

@@ -7,12 +7,12 @@ import sys
 
 import pandas as pd
 import pytest
+from invented import dated, homes
 from pypdf import PdfReader
 
 import reportgen
 from reportgen.cli import main
 from reportgen.runs import sheets
-from tests.invented import dated, homes
 
 NAMES = ["Ann <b>Lee</b>", "../Bo", "Cy", "cy", "Cy"]
 

@@ -98,7 +98,9 @@ def account_of(r: Results, c: Client) -> Account:
     north, east = (c.facts.get(name) for name in pair) if pair else (None, None)
     spot = (north, east) if isinstance(north, float) and isinstance(east, float) else None
     weights = {reason.feature: abs(reason.amount) for reason in c.contributions}
-    places = [f.name for f in sorted(r.data.features, key=lambda f: -f.distinct) if f.kind == "place"]
+    places = [
+        f.name for f in sorted(r.data.features, key=lambda f: -f.distinct) if f.kind == "place"
+    ]
     weights |= dict.fromkeys(places, c.price)
     facts = [name for name in c.facts if not (spot and r.geography and name in pair)]
     facts.sort(key=lambda name: -weights.get(name, 0))
