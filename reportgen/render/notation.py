@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from functools import cache
 from math import floor, log10
+from unicodedata import bidirectional
 
 from reportgen.results.answers.description import is_year
 from reportgen.results.data import Feature
 
 MINUS = "−"
 MISSING = "–"
+_LEFT_TO_RIGHT = "\u200e"
 _SCALES = ((1e12, "T"), (1e9, "bn"), (1e6, "M"), (1e3, "k"))
 _MONTHS = "January February March April May June July August September October November December"
 
@@ -187,13 +189,17 @@ def feature_value(value: float | str | None, feature: Feature) -> str:
 
 
 def clipped(text: str, width: int = 40) -> str:
-    """Shorten a name that would break the layout. A wide character counts twice."""
-    text, used = " ".join(str(text).split()), 0
+    """Shorten a name that would break the layout. A wide character counts twice.
+
+    A name that runs from right to left ends in a mark that keeps what follows it in its place.
+    """
+    text, used = " ".join(str(text).split()).rstrip(_LEFT_TO_RIGHT), 0
     for end, character in enumerate(text):
         used += 2 if character >= "\u2e80" else 1
         if used > width:
-            return text[: end - 1].rstrip() + "…"
-    return text
+            text = text[: end - 1].rstrip() + "…"
+            break
+    return text + _LEFT_TO_RIGHT * any(bidirectional(c) in ("R", "AL") for c in text)
 
 
 def distinct(names: Sequence[str], width: int = 40) -> list[str]:

@@ -75,9 +75,9 @@ def varied(r, seed):
         gain=gain,
         gain_span=around(gain, 0.2),
     )
-    moves, index = between(-0.1, 0.1), r.index
+    moves, index = pick([0.005, between(-0.1, 0.1)]), r.index
     if index:
-        index = replace(index, annual_change=moves, annual_change_span=around(moves, 0.08))
+        index = replace(index, annual_change=moves, annual_change_span=around(moves, pick([0.02, 0.1])))
     r = replace(
         r,
         headline=headline,
@@ -122,7 +122,8 @@ def claims(r):
         "but chance could explain that": h.gain_span.low <= 0 < h.gain,
         "That is a close call": h.mdape_span.low <= 0.1 <= h.mdape_span.high,
         "estimates are off by more than 10%": h.mdape > 0.1,
-        "Flat in the last year": year and year.low <= 0 <= year.high,
+        "Flat move over": year and -0.03 <= year.low <= 0 <= year.high <= 0.03,
+        "Unclear move over": year and year.low <= 0 <= year.high,
         "above the median of": r.target.mean > 1.1 * r.target.median,
         "below the median of": r.target.mean < 0.9 * r.target.median,
         "is close to the median": abs(r.target.mean / r.target.median - 1) <= 0.1,

@@ -72,13 +72,14 @@ def bars(
     *,
     height: float,
     wide: bool = False,
+    reach: float = 0,
 ) -> Plot:
-    """Labelled bars from (name, size, figure, highlighted)."""
+    """Bars from (name, size, figure, highlighted), on a scale that runs to `reach` at least."""
     names = notation.distinct([row[0] for row in rows], 25)
     count, colours = max(len(rows), height / TALLEST_BAR), palette(r.presentation.colour)
     margins = Margins(_room(names), _room([row[2] for row in rows]), top=2, bottom=2)
     least = min(0, *(row[1] for row in rows))
-    longest = max(0, *(row[1] for row in rows)) or (0 if least else 1)
+    longest = max(reach, *(row[1] for row in rows)) or (0 if least else 1)
     plot = Plot((WIDE if wide else HALF, height), (least, longest), (count, 0), colours, margins)
     for strong, colour in ((False, colours.grey), (True, colours.accent)):
         chosen = [(i, row[1]) for i, row in enumerate(rows) if bool(row[3]) == strong]

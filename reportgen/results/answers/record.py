@@ -117,7 +117,7 @@ class Summary(Record, frozen=True, kw_only=True):
     points: tuple[str, ...]
     also: tuple[str, ...]
     outlook: Literal["year", "span"] | None
-    moved: Literal["rose", "fell", "flat"] | None
+    moved: Literal["rose", "fell", "flat", "unclear"] | None
 
 
 class Answers(Record, frozen=True, kw_only=True):

@@ -6,6 +6,8 @@ from reportgen.results.checks import DISQUALIFYING
 from reportgen.results.report import Results
 
 POINTS = 3
+# A market is flat if no larger move than this is likely, either way.
+FLAT = 0.03
 # Findings that page one never leaves for a later page.
 _PRESSING = ("unequal_treatment", "better_estimate")
 _PERIODS_A_YEAR = {"month": 12, "quarter": 4, "year": 1}
@@ -30,7 +32,12 @@ def summarise(r: Results) -> Summary:
         points=tuple(points),
         also=tuple(code for code in urgent if code not in points),
         outlook=first(("year", yearly), ("span", index), otherwise=None),
-        moved=first(("rose", span.low > 0), ("fell", span.high < 0), otherwise="flat")
+        moved=first(
+            ("rose", span.low > 0),
+            ("fell", span.high < 0),
+            ("flat", max(-span.low, span.high) <= FLAT),
+            otherwise="unclear",
+        )
         if span
         else None,
     )
