@@ -1,12 +1,17 @@
 """Find and run the templates: the user's own folder first, then the bundled ones."""
 
+import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from pickle import UnpicklingError
 from traceback import extract_tb
 from typing import Any
+from zlib import crc32
 
 import jinja2
 from jinja2.bccache import Bucket
+from platformdirs import user_cache_dir
 
 from reportgen.errors import InputError
 from reportgen.render.cases import Cases
@@ -16,24 +21,36 @@ from reportgen.results import Overview, Results
 from reportgen.results.answers.answering import answered
 from reportgen.results.answers.nouns import nouns
 from reportgen.results.clients import DETAILED
+from reportgen.version import VERSION
 
 
-class _Compiled(jinja2.BytecodeCache):
-    """Keeps compiled templates for the life of the process, as each report has its own globals."""
+class _Compiled(jinja2.FileSystemBytecodeCache):
+    """Keeps compiled templates in the user's cache folder, as compiling them takes a second.
 
-    def __init__(self) -> None:
+    They stay in memory too: each report has its own environment, and the folder may be read-only.
+    """
+
+    def __init__(self, escaped: bool) -> None:
+        # All that the compiled code depends on, beside the template's own text.
+        filters = [(name, hasattr(call, "jinja_pass_arg")) for name, call in FILTERS.items()]
+        made_by = crc32(repr((VERSION, jinja2.__version__, sys.version, escaped, filters)).encode())
+        super().__init__(user_cache_dir("reportgen"), f"{made_by:x}-%s.template")
         self._code: dict[str, bytes] = {}
 
     def load_bytecode(self, bucket: Bucket) -> None:
         bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+        if bucket.code is None:
+            with suppress(OSError, EOFError, ValueError, UnpicklingError):
+                super().load_bytecode(bucket)
 
     def dump_bytecode(self, bucket: Bucket) -> None:
         self._code[bucket.key] = bucket.bytecode_to_string()
+        with suppress(OSError):
+            Path(self.directory).mkdir(mode=0o700, parents=True, exist_ok=True)
+            super().dump_bytecode(bucket)
 
 
-@cache
-def _compiled(escaped: bool) -> _Compiled:
-    return _Compiled()
+_compiled = cache(_Compiled)
 
 
 def jinja(folder: str | None, *, escaped: bool) -> jinja2.Environment:
@@ -52,6 +69,7 @@ def jinja(folder: str | None, *, escaped: bool) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,
         extensions=["jinja2.ext.do", Cases],
         bytecode_cache=_compiled(escaped),
     )
