@@ -77,7 +77,9 @@ def varied(r, seed):
     )
     moves, index = pick([0.005, between(-0.1, 0.1)]), r.index
     if index:
-        index = replace(index, annual_change=moves, annual_change_span=around(moves, pick([0.02, 0.1])))
+        index = replace(
+            index, annual_change=moves, annual_change_span=around(moves, pick([0.02, 0.1]))
+        )
     r = replace(
         r,
         headline=headline,
