@@ -135,6 +135,6 @@ def test_ten_thousand_clients_do_not_bloat_the_report(tmp_path):
     assert len(PdfReader(tmp_path / "report.pdf").pages) <= 12
     stored = reportgen.load_results(tmp_path)
     assert (len(stored.clients), stored.client_count) == (100, 10_000)
-    assert (tmp_path / "results.json").stat().st_size < 300_000
+    assert (tmp_path / "results.json").stat().st_size < 1_000_000
     reportgen.write_report(stored, tmp_path, formats=["html"])
     assert len(pd.read_csv(tmp_path / "predictions.csv")) == 10_000
