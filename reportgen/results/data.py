@@ -32,6 +32,8 @@ class Doubt(Record, frozen=True, kw_only=True):
     column: str
     reason: Literal["amount", "date", "id", "code"]
     matters: bool = True
+    # For dates, the `strptime` format that reads most of them.
+    format: str | None = None
 
 
 class Source(Record, frozen=True, kw_only=True):
@@ -115,5 +117,5 @@ class Target(Record, frozen=True, kw_only=True):
     lower_quartile: float
     upper_quartile: float
     histogram: Histogram
-    # What each price is for, where its header says so, such as "per m²".
+    # What the prices count in where their header gives a scale, such as "10,000 yuan".
     unit: str | None = None

@@ -13,6 +13,7 @@ from reportgen.tables.cells import Floats, Indices, by_row
 from reportgen.tables.limits import MIN_ROWS
 from reportgen.tables.names import listed
 from reportgen.tables.roles.market_prices import Selection
+from reportgen.tables.roles.people import find_sensitive
 from reportgen.tables.schema import Schema, name_digest
 from reportgen.tables.survey import Survey
 from reportgen.tables.table import Table
@@ -27,11 +28,13 @@ NOTABLE_SHARE = 0.05
 
 def assemble(survey: Survey, selection: Selection, data: Data, *, market: bool = False) -> Table:
     """The selected rows, without the columns that do not vary among them."""
-    asked, rows = survey.requests, selection.rows
+    asked, shared = survey.requests, survey.shared_prices[selection.rows]
+    rows = selection.rows[~shared]
     prices, groups = survey.prices.values[rows], pd.factorize(survey.groups[rows])[0]
-    items = groups if survey.item_column is None else pd.factorize(survey.items[rows])[0]
+    items = groups if survey.items is survey.groups else pd.factorize(survey.items[rows])[0]
     dropped = selection.dropped + (Counter() if market else survey.not_records)
-    _check_rows(survey, prices, int(items.max(initial=-1)) + 1, dropped.total())
+    dropped += Counter(shared_price=int(shared.sum()))
+    _check_rows(survey, prices, int(items.max(initial=-1)) + 1, dropped)
     values: dict[str, Any] = {}
     excluded = {item.name: item for item in survey.excluded}
     for column in survey.features:
@@ -88,6 +91,9 @@ def assemble(survey: Survey, selection: Selection, data: Data, *, market: bool =
         texts=texts,
         text_forms=tuple(Form(name=name, kind="text") for name in texts),
         doubts=tuple(survey.doubts),
+        sensitive=tuple(find_sensitive(features, asked.labels)),
+        source_rows=survey.positions[rows],
+        source_origins=survey.origins,
         dropped=tuple(Dropped(reason=reason, count=count) for reason, count in dropped.items()),
         excluded=tuple(excluded[name] for name in survey.names if name in excluded),
         currency=selection.currency or header_currency(asked.target),
@@ -109,11 +115,16 @@ def _plain(value: Any) -> float | str | None:
     return None if pd.isna(value) else value if isinstance(value, str) else float(value)
 
 
-def _check_rows(survey: Survey, prices: Floats, distinct: int, dropped: int) -> None:
+def _check_rows(survey: Survey, prices: Floats, distinct: int, dropped: Counter[str]) -> None:
     target = survey.requests.target
     if distinct < MIN_ROWS:
         notes = [f"{len(prices) - distinct:,} more are repeats"] if len(prices) > distinct else []
-        notes += [f'{dropped:,} have no usable "{target}"'] if dropped else []
+        shared, unusable = dropped["shared_price"], dropped.total() - dropped["shared_price"]
+        notes += [f'{unusable:,} have no usable "{target}"'] if unusable else []
+        if shared:
+            notes.append(
+                f"{shared:,} carry the price of a deal over several rows, so give each deal one row"
+            )
         raise InputError(
             f"{survey.source.name} has {distinct} distinct usable row{'s' * (distinct != 1)}"
             + (f" ({'; '.join(notes)})" if notes else "")

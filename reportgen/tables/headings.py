@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from reportgen.tables.lexicon import merged
 from reportgen.tables.names import words
 
 
@@ -88,8 +89,19 @@ ITEM_ID = Heading(
     r"(?:(?:listing|property|object|ad|advert|house|home|car|vehicle|item|stock|parcel|mls)_)?"
     r"(?:id|uuid|guid|ref|reference|no|nr|number|key) mls vin apn pin pid parid parcel uprn folio"
 )
-CODE = Heading("code codigo codice kod код")
+OTHERS_ID = Heading(
+    r"host agent agency broker seller dealer owner user school model building block project "
+    r"complex station office branch photos? images? img pictures? thumb\w* foto\w* bild\w*"
+)
+# These break the tie where long numbers could be ids as well as amounts.
+NUMBER = Heading(r"no nr n num number \w*nummer numero numer key \w+key номер 番号 번호")
+CODE = Heading("code codigo codice kod код コード 代码 代碼 코드")
+UNNAMED = Heading(r"column_\d+")
 MODEL = Heading(r"model\w* make brand marke marque marca trim variant version модель 车型")
+PROSE = Heading(
+    r"title headline descri\w+ remarks? comments? summary notes? amenities features titel "
+    r"beschreibung ausstattung titre titulo titolo opis описание заголовок 标题 描述"
+)
 
 CONTACT = Heading(
     r"e_mail \w*phone tele(?:fon\w*|fono) tel fax whatsapp ssn "
@@ -105,7 +117,10 @@ PERSON = Heading(
     r"owners? buyers? sellers? tenant landlord grant(?:or|ee) purchaser vendor contact agent "
     r"customer client borrower eigentumer kaufer verkaufer mieter "
     r"proprieta\w+ propietario acheteur "
-    r"vendeur comprador vendedor владелец собственник продавец 业主"
+    r"vendeur comprador vendedor владелец собственник продавец 业主 lessee lessor negotiator "
+    r"realtor valuer appraiser occupant resident applicant householder host makler vermieter "
+    r"ansprechpartner locataire bailleur inquilino arrendatario corretor venditore acquirente "
+    r"eigenaar koper verkoper huurder makelaar wlasciciel покупатель арендатор 買主 売主 所有者"
 )
 _STREET = r"street \w*strasse rue voie calle rua ulica улица"
 STREET = Heading(_STREET)
@@ -118,7 +133,7 @@ _POSTCODE = (
     r"pin_code eircode postnummer kod_pocztowy почтовый_индекс 邮编 郵便番号"
 )
 _NAMED_AREA = (
-    r"neighbou?rhoods? district borough suburb city town county region(?:name)? province "
+    r"neighbou?rhoods? nbhd nbrhd district borough suburb city town county region(?:name)? province "
     r"municipality locality postal_town council ward village parish country census_tract "
     r"\w*bezirk stadt(?:teil)? ortsteil gemeinde \w*kreis bundesland ville commune quartier "
     r"arrondissement departement barrio distrito ciudad municipio provincia comuna colonia "
@@ -129,7 +144,9 @@ _NAMED_AREA = (
 POSTCODE = Heading(_POSTCODE)
 AREA_NAME = Heading(f"{_POSTCODE} {_NAMED_AREA}")
 # A number is a place only under a name that says nothing else: "city mpg" is an amount.
-AREA_CODE = Heading(rf"(?:code_)?(?:{'|'.join(_NAMED_AREA.split())})(?:_(?:code|id|no|nr|number))?")
+AREA_CODE = Heading(
+    rf"(?:code_)?(?:{'|'.join(_NAMED_AREA.split())})(?:_(?:code|id|no|nr|number|コード|代码))?"
+)
 # These mean a place only as the whole name of a column of text.
 LOCATION = Heading(
     r"(?:state|area|location|place|zone|sector|community|ort|lage|zona|estado|uf|区)(?:_name)?"
@@ -146,6 +163,10 @@ _DATE = (
     "day time timestamp dt month period quarter"
 )
 DATE = Heading(_DATE)
+# Unlike "day" or "time", these never name a length of time.
+CALENDAR = Heading(
+    r"date \w*datum fecha tarih\w* tanggal дата 日期 年月日? 時点 timestamp 일자 تاريخ"
+)
 PLAIN_DATE = Heading(f"{_DATE} date_time year_month")
 SALE = Heading(
     r"sold sales? resale saledate trans(?:action|fer)? trade "
@@ -178,4 +199,57 @@ ROOMS = Heading(
 )
 FLOOR = Heading(r"floor\d? storey etage geschoss stockwerk planta piano pietro verdieping этаж")
 SORT = Heading("type class category style")
+AGE = Heading(r"age alter edad idade eta leeftijd wiek yas возраст 年龄 年齡 年齢 나이")
+QUANTITY = Heading(
+    r"count total number_of no_of n_of num_of qty days? nights? weeks? hours? minutes? views "
+    r"reviews? visits mileage miles odometer kms? kilomet\w+ laufleistung quilometragem przebieg "
+    r"пробег 里程 走行距離 distance dist population pop households density score rating rank grade "
+    r"quality qual cond\w* power hp bhp ps kw cc engine displacement seats doors height width "
+    r"length depth elevation altitude x y easting northing utm coord\w* lot land plot anzahl"
+)
 CHARGE = Heading(r"commission provision insurance duty deposit kaution seguro comissao comision")
+
+_TRAITS = {
+    "en": r"races? racial ethnic\w* religio\w* gender sex sexual\w* marital nationality "
+    r"national_origin citizenship immigra\w* migrants? foreign_born minorit\w* hispanic latino "
+    r"non_white african_american poverty lstat lower_status welfare disabilit\w* caste pregnan\w+ "
+    r"familial_status date_of_birth birth_(?:date|year) dob "
+    r"(?:pct|perc\w*|share|prop\w*|frac\w*|pop\w*)_(?:black|white|asian|poor) "
+    r"(?:black|white|asian|poor)_(?:pct|perc\w*|share|prop\w*|frac\w*|pop\w*|residents)",
+    "de": r"geschlecht rasse ethni\w+ konfession staatsangehorigkeit nationalitat familienstand "
+    r"auslander\w* migrations\w+ armut\w* behinderung geburts(?:datum|jahr)",
+    "fr": r"sexe nationalite etat_civil situation_(?:familiale|matrimoniale) pauvrete immigres? "
+    r"etrangers date_de_naissance",
+    "es_pt": r"sexo genero raza raca etnia religiao nacionalidade? estado_civil pobreza "
+    r"inmigra\w+ imigra\w+ extranjeros discapacidad nacimiento nascimento",
+    "it": r"sesso razza nazionalita cittadinanza stato_civile poverta stranieri",
+    "nl": r"geslacht religie nationaliteit burgerlijke_staat armoede \w*allochto\w+ etniciteit",
+    "nordic": r"kjønn køn sukupuoli civilstand nationalitet fattigdom",
+    "pl_cs": r"płec plec pohlavi narodowosc narodnost obywatelstwo wyznanie religia stan_cywilny",
+    "tr_id": r"cinsiyet\w* uyruk medeni_(?:hal|durum)\w* yoksulluk jenis_kelamin agama suku",
+    "ru": r"пол стать национальность гражданство религия вероисповедание семейное_положение "
+    r"бедност\w+ раса",
+    "ar_he": "الجنس الجنسية الديانة מגדר לאום",
+    "zh_ja_ko": "性别 性別 民族 种族 種族 人種 宗教 国籍 國籍 婚姻 贫困 貧困 성별 국적 종교 인종",
+}
+SENSITIVE = Heading(merged(_TRAITS))
+# Labels that show a trait under any name.
+_TRAIT_VALUES = {
+    "sex": "male female man woman men women mannlich weiblich herr frau homme femme hombre mujer "
+    "masculin[oe]? fem[ei]nin[oe]? homem mulher maschio femmina uomo donna vrouw kobieta mezczyzna "
+    "erkek kadın мужской женский муж жен mr mrs ms ذكر 男性? 女性? 남성? 여성?",
+    "marriage": "married unmarried divorced widow(?:ed)? ledig verheiratet geschieden verwitwet "
+    "celibataire mariee? casad[oa] solter[oa] solteir[oa] divorciad[oa] 已婚 未婚 既婚",
+    "faith": "christian muslim hindu jewish buddhist sikh catholic protestant katholisch "
+    "evangelisch",
+    "race": "hispanic latino asian caucasian african_american",
+}
+TRAIT_VALUES = Heading(merged(_TRAIT_VALUES))
+
+
+def shortens_a_place(name: str) -> bool:
+    """Whether a name is the start of a word for a district, as "neigh" and "arr" are."""
+    short = words(name)
+    areas = re.sub(r"\\w\*|u\?", "", _NAMED_AREA).split()
+    whole = short in ("count", "dist", "census", "post", "prov")
+    return len(short) >= 3 and not whole and any(area.startswith(short) for area in areas)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,19 +10,22 @@ from reportgen.errors import InputError
 from reportgen.results.data import Doubt, Excluded, Source
 from reportgen.study import Study
 from reportgen.tables import headings
-from reportgen.tables.cells import Cells, Floats, Grid, Indices
+from reportgen.tables.cells import Cells, Floats, Grid, Indices, Mask, Origins
 from reportgen.tables.names import quoted
 from reportgen.tables.requests import Requests, resolve_requests
-from reportgen.tables.roles.exclusions import IDENTITIES, names_an_id, reason_to_exclude, row_groups
-from reportgen.tables.roles.items import find_item_column, find_key_column, item_groups
+from reportgen.tables.roles.bearing import Bearing
+from reportgen.tables.roles.casting import cast_columns, find_doubts
+from reportgen.tables.roles.exclusions import IDENTITIES, names_an_id, row_groups
+from reportgen.tables.roles.items import find_keys, item_groups, twin_groups
 from reportgen.tables.roles.leaks import find_leaks
 from reportgen.tables.roles.market_prices import Selection, select_prices
 from reportgen.tables.roles.sale_dates import SaleDates, find_coordinates, find_sale_dates
+from reportgen.tables.roles.shared_prices import find_shared_prices
 from reportgen.tables.roles.stray_rows import find_records, ragged_error
 from reportgen.tables.values.amounts import same_currency
-from reportgen.tables.values.columns import Column, label_column, valued_column
-from reportgen.tables.values.conventions import Conventions, find_conventions
-from reportgen.tables.values.prices import Prices, read_prices
+from reportgen.tables.values.columns import Column, label_column
+from reportgen.tables.values.conventions import find_conventions
+from reportgen.tables.values.prices import Prices, header_currency, read_prices
 from reportgen.tables.values.rewording import reword
 from reportgen.tables.values.texts import text_column
 
@@ -32,12 +35,17 @@ class Survey:
     """What holds for all of a table's records, whichever of them are used."""
 
     source: Source
+    # Where each of the grid's rows came from, and which of them each record is.
+    origins: Origins
+    positions: Indices
     names: list[str]
     requests: Requests
     prices: Prices
     # The usable records of the whole table, and the rows that were no records.
     selection: Selection
     not_records: Counter[str]
+    # The records whose price is that of a deal over several.
+    shared_prices: Mask
     features: list[Column]
     texts: list[Column]
     doubts: list[Doubt]
@@ -68,7 +76,14 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         # In place, so that a large table is never held twice.
         for position, cells in enumerate(columns):
             columns[position] = cells.take(records)
-    reworded, unit_columns = reword(columns, spare={asked.target, asked.split_by, *asked.kinds})
+    reworded, unit_columns = reword(
+        columns,
+        spare={
+            asked.target,
+            asked.split_by,
+            *(n for n, kind in asked.kinds.items() if kind != "number"),
+        },
+    )
     by_name = {cells.name: cells for cells in columns}
     count = int(records.sum())
     conventions = find_conventions(columns, data)
@@ -78,54 +93,95 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
     def money(name: str) -> Prices:
         return read_prices(by_name[name], conventions, beside=terms, currency=data.currency)
 
-    prices = money(asked.target)
+    prices = _in_currency(money(asked.target), header_currency(asked.target))
     others = [cells for cells in columns if cells.name != asked.target]
     selection = select_prices(prices, np.arange(count), data, [c.codes for c in others])
     if not len(selection.rows):
         cells = by_name[asked.target]
         such_as = f", only values such as {quoted(str(cells.text[0]))}" if len(cells.text) else ""
         raise InputError(f'"{asked.target}" holds no prices above zero{such_as}. Check --target.')
-    typed, roles = _type_columns(
-        others, conventions, asked, count / (row_groups(columns, count).max() + 1)
-    )
+    bearing = Bearing.of(prices.values, selection.rows)
+    whole_rows = row_groups([cells.codes for cells in columns])
+    cast = cast_columns(others, conventions, asked, bearing, count / (whole_rows.max() + 1))
+    roles, typed = cast.roles, list(cast.typed.values())
     roles |= {cells.name: "currency" for cells in terms} | dict.fromkeys(unit_columns, "unit")
-    copies = row_groups([c for c in columns if roles.get(c.name) not in IDENTITIES], count)
-    wanted = {*asked.kinds, *(asked.features or ())}
-    item_names = find_item_column([c for c in others if c.name not in wanted], roles, typed, copies)
-    if item_names:
-        roles.setdefault(item_names.name, "identifier")
-    sale_dates = find_sale_dates(typed, asked.date)
+    described = [cells for cells in columns if roles.get(cells.name) not in IDENTITIES]
+    copies = whole_rows
+    if len(described) < len(columns):
+        copies = row_groups([cells.codes for cells in described])
+    sale_dates = find_sale_dates(typed, asked.date, asked.kinds)
     typed = [sale_dates.cleaned(column) if sale_dates else column for column in typed]
+    timely = {c.name for c in typed if c.kind == "date"} | {
+        *(sale_dates.columns if sale_dates else ())
+    }
+    keys, returning = find_keys(
+        [
+            cells
+            for cells in others
+            if cells.name not in (asked.features or ()) or cells.name in cast.addresses
+        ],
+        cast,
+        list(asked.kinds),
+        [column for column in typed if column.name not in timely],
+        copies,
+    )
+    if keys and returning and keys.name not in cast.addresses:
+        roles.setdefault(keys.name, "identifier")
     leaks = find_leaks(
         prices.values,
         selection.rows,
-        [c for c in typed if c.name != asked.estimates],
+        [
+            c
+            for c in typed
+            if c.name != asked.estimates and not (keys and returning and c.name == keys.name)
+        ],
         aids=[c for c in typed if c.name == asked.estimates],
     )
-    worded = [name for name in by_name if roles.get(name) == "free_text"]
-    roles = {name: role for name, role in roles.items() if name not in worded}
+    priced = {asked.target, asked.estimates, *(leak.name for leak in leaks)}
+    if keys and returning:
+        items = item_groups(keys, copies)
+    else:
+        items = twin_groups([c for c in described if c.name not in priced | timely], copies)
     excluded = _exclusions(others, roles, leaks, asked)
     left_out = {item.name for item in excluded}
-    features = [column for column in typed if column.name not in {*left_out, *worded}]
-    typed_by_name = {column.name: column for column in typed}
+    features = [column for column in typed if column.name not in left_out]
+    ids = [c for c in others if roles.get(c.name) == "identifier" or names_an_id(c.name)]
+    settled = {
+        item.name for item in excluded if item.reason not in ("identifier", "ambiguous_date")
+    }
+    settled |= {*asked.kinds, *asked.exclude, asked.split_by or ""}
+    if asked.features is not None:
+        settled |= left_out
     return Survey(
         source=grid.source,
+        origins=grid.origins,
+        positions=np.flatnonzero(records),
         names=grid.names,
         requests=asked,
         prices=prices,
         selection=selection,
+        shared_prices=find_shared_prices(
+            prices.values,
+            selection.rows,
+            [c for c in typed if c.name not in priced and c.name not in roles],
+            days=sale_dates.days if sale_dates else None,
+            ids=[cells for cells in ids if not (keys and returning and cells.name == keys.name)],
+            records=copies if keys is None else row_groups([copies, keys.codes]),
+        ),
         not_records=not_records,
         features=features,
-        texts=[text_column(by_name[name]) for name in worded if name not in left_out],
-        doubts=[],
-        keys=item_names or find_key_column(others, roles),
-        date_columns=[typed_by_name[name] for name in sale_dates.columns] if sale_dates else [],
+        texts=[text_column(by_name[name]) for name in cast.texts if name not in left_out],
+        doubts=find_doubts(
+            [c for c in others if c.name not in settled], cast, bearing, dated=bool(sale_dates)
+        ),
+        keys=keys,
+        date_columns=[cast.typed[name] for name in sale_dates.columns] if sale_dates else [],
         reworded=reworded,
         excluded=excluded,
         kept_leaks=[leak for leak in leaks if leak.name not in left_out],
         groups=copies,
-        items=item_groups(item_names, copies) if item_names else copies,
-        item_column=item_names.name if item_names else None,
+        items=items,
+        item_column=keys.name if keys and returning else None,
         sale_dates=sale_dates,
         coordinates=find_coordinates(features),
         estimates=_estimates(money(asked.estimates), prices, asked.estimates)
@@ -136,42 +192,12 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
     )
 
 
-def _type_columns(
-    columns: Sequence[Cells], conventions: Conventions, asked: Requests, repeats: float
-) -> tuple[list[Column], dict[str, str]]:
-    """The columns that could be features, and the reasons against the others, by name."""
-    typed, roles = [], {}
-    for cells in columns:
-        name = cells.name
-        if (kind := asked.kinds.get(name)) in ("category", "place"):
-            typed.append(label_column(cells, kind="place" if kind == "place" else "category"))
-            continue
-        if kind in ("text", "id"):
-            roles[name] = "free_text" if kind == "text" else "identifier"
-            continue
-        named = name in (asked.features or ())
-        column = valued_column(cells, conventions)
-        reason = reason_to_exclude(cells, column, repeats)
-        if (
-            column
-            and not column.order
-            and name in conventions.dates
-            and conventions.dates[name].doubtful
-        ):
-            if named:
-                raise InputError(
-                    f'"{name}" has dates such as {quoted(str(cells.text[0]))}, and nothing settles '
-                    "whether the day or the month comes first. Use --date-order dmy or mdy."
-                )
-            reason = "ambiguous_date"
-        if reason:
-            roles[name] = reason
-        elif column and column.kind == "numeric" and names_an_id(name):
-            # An id that many rows share, such as "model_id", is a label.
-            column = None
-        if named or not reason:
-            typed.append(column or label_column(cells))
-    return typed, roles
+def _in_currency(prices: Prices, currency: str | None) -> Prices:
+    """Where some cells name a currency, the bare ones are in the header's."""
+    if not currency or not any(affix.currency for affix in prices.terms):
+        return prices
+    terms = [replace(affix, currency=affix.currency or currency) for affix in prices.terms]
+    return replace(prices, terms=terms)
 
 
 def _exclusions(

@@ -1,5 +1,6 @@
 """The typed table that reading produces and the analysis consumes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from reportgen.results.data import Doubt, Dropped, Excluded, Kind, Source
-from reportgen.tables.cells import Indices, Mask
+from reportgen.tables.cells import Indices, Mask, Origins
 from reportgen.tables.schema import Schema
 from reportgen.tables.values.forms import Form
 
@@ -62,7 +63,8 @@ class Table:
     rows_read: int
     # One number for each distinct row, counted from 0 in order of first appearance.
     groups: NDArray[np.intp]
-    # Likewise for each item, where `item_column` shows that items return with other values.
+    # Likewise for each item, where items return with other values. `item_column` shows that, or
+    # else their rows are alike in all but date and price.
     items: NDArray[np.intp]
     item_column: str | None = None
     # The column that names items, whether or not any returns, and its `values.keys.item_keys`.
@@ -98,10 +100,19 @@ class Table:
     # The study's `[columns]` keys, resolved to the table's own spelling.
     labels: dict[str, str] = field(default_factory=dict)
     expects: dict[str, str] = field(default_factory=dict)
+    # Each row's position among those that were read, and where these stand in their files.
+    source_rows: Indices | None = None
+    source_origins: Origins | None = None
     _shown: dict[str, frozenset[str]] = field(default_factory=dict, init=False, repr=False)
 
+    def origins(self, positions: Iterable[int]) -> list[tuple[str, int]]:
+        """For these rows, the file's name and the row's number as a spreadsheet shows it."""
+        if self.source_rows is None or self.source_origins is None:
+            return [(self.source.name, int(position) + 1) for position in positions]
+        return self.source_origins(self.source_rows[list(positions)])
+
     def shows(self, column: str, label: str) -> bool:
-        """Whether a label may be printed: several items share it, or `identify` names its column."""
+        """Whether a label may be printed: several items share it, or `identify` asks for it."""
         if self.identifiers is not None and column in self.identifiers:
             return True
         if column not in self._shown:

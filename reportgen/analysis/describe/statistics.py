@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from reportgen.results.data import DataSummary, Feature, Histogram, Share, Target
 from reportgen.tables.table import Table
+from reportgen.tables.values.prices import header_unit
 
 QUANTILES = np.linspace(0, 1, 21)
 SHARES_KEPT = 20
@@ -57,6 +58,7 @@ def describe_target(table: Table) -> Target:
         name=table.target,
         label=table.labels.get(table.target, table.target),
         currency=table.currency,
+        unit=header_unit(table.target),
         count=len(prices),
         min=float(prices.min()),
         max=float(prices.max()),

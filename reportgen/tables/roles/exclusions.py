@@ -1,6 +1,5 @@
 """Which columns describe the item, and why the others do not."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +9,10 @@ import pyarrow.compute as pc
 from reportgen.tables import headings
 from reportgen.tables.cells import BLANK, Cells, Floats, Indices
 from reportgen.tables.names import words
-from reportgen.tables.values.columns import Column, is_address, is_place
+from reportgen.tables.roles.bearing import Bearing
+from reportgen.tables.roles.people import names_people
+from reportgen.tables.values.addresses import is_address, is_street
+from reportgen.tables.values.columns import Column, holds_postcodes, is_place
 
 # Two rows that differ only in these are the same record twice.
 IDENTITIES = ("row_number", "identifier", "link")
@@ -20,7 +22,11 @@ MOSTLY_UNIQUE = 0.7
 MAX_LABEL_LENGTH = 60
 # Above this many distinct values for each row, an id or a street names items, not groups.
 GROUPING_SHARE = 0.25
+# Names are learned by their words if there are more than this, and this share of rows has its own.
+FEW_NAMES, OFTEN_NEW = 50, 0.05
 
+_WORDS = r"\pL.*\s|\s.*\pL|\p{Han}|\pL{3}.*[_,;|].*\pL{3}"
+_PHRASE = r"\pL{2}.*[\s_].+[\s_].*\pL|\pL{2}\W?[,;|]\W{0,2}\pL{2}"
 _LINK = r"(?i)^(https?://|www\.|/[\w-]+/)|\.(jpe?g|png|webp|html?)$"
 _CONTACT = (
     r"^[^@\s]+@[^@\s]+\.\w+$|"
@@ -28,26 +34,28 @@ _CONTACT = (
 )
 
 
-def row_groups(columns: Sequence[Cells], rows: int) -> Indices:
+def row_groups(columns: Sequence[Indices]) -> Indices:
     """One number for each distinct row, in order of first appearance."""
-    hashes = np.zeros(rows, np.uint64)
-    for cells in columns:
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for codes in columns:
         # SplitMix64's mixing steps: among 5 million rows, a collision has odds of one in a million.
-        hashes += cells.codes.astype(np.uint64)
+        hashes += codes.astype(np.uint64)
         hashes *= np.uint64(0xBF58476D1CE4E5B9)
         hashes ^= hashes >> np.uint64(29)
     return pd.factorize(hashes)[0]
 
 
-def reason_to_exclude(cells: Cells, column: Column | None, repeats: float) -> str | None:
+def reason_to_exclude(
+    cells: Cells, column: Column | None, spread: float, repeats: float, bearing: Bearing
+) -> str | None:
     """Why no model should see a column, if so. `column` is None for labels.
 
-    `repeats` is how often the table has each of its rows, on average.
+    `spread` is the distinct values for each row, and `repeats` is how often the table has each
+    of its rows. An "address" or a "free_text" may yet be of use, by its town or its words.
     """
     name = cells.name
     if len(cells.distinct) <= 1:
         return None
-    spread = len(cells.distinct) * repeats / max(1, int(cells.counts.sum()))
     if headings.CONTACT.within(name) and (column is None or column.kind == "numeric"):
         return "personal"
     if column is not None and column.kind != "numeric":
@@ -61,9 +69,7 @@ def reason_to_exclude(cells: Cells, column: Column | None, repeats: float) -> st
         names_an_id(name) and spread > GROUPING_SHARE and not is_place(name)
     ):
         return "identifier"
-    if column is not None:
-        return "identifier" if spread > 0.95 and _is_serial(column) else None
-    return _text_reason(cells, spread, repeats)
+    return None if column else _text_reason(cells, spread, repeats, bearing)
 
 
 def names_an_id(name: str) -> bool:
@@ -94,24 +100,7 @@ def _is_row_number(name: str, values: Floats) -> bool:
     return False
 
 
-def _is_serial(column: Column) -> bool:
-    """Long whole numbers of one length, which no two rows share."""
-    name = column.name
-    if headings.MONEY.within(name) or headings.SIZE.within(name):
-        return False
-    values = column.numbers()
-    values = values[np.isfinite(values)]
-    if (column.measure and column.measure.unit) or (values % 1 != 0).any() or values.min() < 1e4:
-        return False
-    if (values % 10 == 0).mean() > 0.5:
-        return False
-    # Map coordinates in metres have seven digits.
-    return bool(
-        (np.diff(values) > 0).all() or (values.min() >= 1e7 and values.max() < 10 * values.min())
-    )
-
-
-def _text_reason(cells: Cells, spread: float, repeats: float) -> str | None:
+def _text_reason(cells: Cells, spread: float, repeats: float, bearing: Bearing) -> str | None:
     name, sample = cells.name, cells.sample()
     stated = sample.share(~sample.matching(BLANK))
 
@@ -120,32 +109,34 @@ def _text_reason(cells: Cells, spread: float, repeats: float) -> str | None:
 
     if mostly(_LINK):
         return "link"
-    many = len(cells.distinct) > 12
-    # A street that many rows share is a place, even if its name has a number in it.
-    if mostly(_CONTACT) or (spread > 0.1 and is_address(cells)):
+    if mostly(_CONTACT):
         return "personal"
-    if headings.ADDRESS.within(name) and not headings.AREA_NAME.within(name):
-        # Under "address", some portals give the neighbourhood, and registries the street alone.
-        if spread > GROUPING_SHARE or (is_address(cells) and not headings.STREET.within(name)):
-            return "personal"
-    elif (
-        many
-        and headings.PERSON.within(name)
-        and not is_place(name)
-        and not headings.NOT_PLACE.within(name)
-    ):
+    many, prose = len(cells.distinct) > 12, headings.PROSE.within(name)
+    # A street that many rows share is a place, even if its name has a number in it.
+    if not prose and (spread > 0.1 or not headings.STREET.within(name)) and is_address(cells):
+        return "address"
+    # Under "address", some portals give the neighbourhood, and registries the street alone.
+    if spread > GROUPING_SHARE and not prose and not headings.AREA_NAME.within(name):
+        if headings.ADDRESS.within(name) or is_street(cells):
+            return "address"
+    if names_people(cells, bearing):
+        return "personal"
+    of_people = headings.PERSON.within(name) and not is_place(name) and not prose
+    if many and of_people and not headings.NOT_PLACE.within(name):
         return "personal"
     length = np.average(np.asarray(pc.utf8_length(sample.text)), weights=sample.counts)
     if many and length > MAX_LABEL_LENGTH:
         return "free_text"
-    if headings.POSTCODE.within(name):
+    if not many or holds_postcodes(cells):
         return None
     alone = cells.share(cells.counts <= round(repeats))
-    meaningful = is_place(name) or headings.MODEL.within(name)
-    if not many or alone <= (0.95 if meaningful else MOSTLY_UNIQUE):
+    if is_place(name):
+        listed = alone > (GROUPING_SHARE if mostly(",") else 0.95)
+        return None if not listed else "free_text" if mostly(_WORDS) else "identifier"
+    # Names of several words, and lists, of which a new row often has one that the table lacks.
+    wordy = mostly(_PHRASE) or (headings.MODEL.within(name) and mostly(_WORDS))
+    if wordy and len(cells.distinct) > FEW_NAMES and alone > OFTEN_NEW:
+        return "free_text"
+    if alone <= (0.95 if headings.MODEL.within(name) else MOSTLY_UNIQUE):
         return None
-    if re.fullmatch(r"(full )?name", words(name)) and mostly(
-        r"^\p{Lu}\pL+( \p{Lu}[\pL.'-]+){1,2}$"
-    ):
-        return "personal"
-    return "free_text" if mostly(r"\s|\p{Han}|\pL{3}.*_.*\pL{3}") else "identifier"
+    return "free_text" if mostly(_WORDS) else "identifier"

@@ -24,6 +24,8 @@ MAX_TERMS = 5
 MAX_RATES = 12
 # Columns of money that are tried in pairs.
 MAX_AMOUNTS = 30
+# So many amounts are tried as what a discount is taken from, if their logs are this near the price's.
+MAX_BASES, MAX_ADJUSTMENT = 3, 1.5
 # A commission or a premium is charged on the price even if its rate varies by this much.
 CHARGE_SLACK = 0.15
 
@@ -32,8 +34,7 @@ def find_leaks(
     prices: Floats, rows: Indices, columns: Sequence[Column], *, aids: Sequence[Column] = ()
 ) -> list[Excluded]:
     """The leaks among `columns`. `aids` may complete an equation, and are never named as leaks."""
-    if len(rows) > SAMPLE_ROWS:
-        rows = np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False))
+    every, rows = rows, _sample(rows)
     price = prices[rows]
     leaks = [Excluded(name=c.name, reason="leak") for c in columns if _leaks_alone(price, c, rows)]
     alone = {leak.name for leak in leaks}
@@ -50,6 +51,19 @@ def find_leaks(
                 via = ", ".join(other for other in suspects if other != name)
                 leaks.append(Excluded(name=name, reason="leak", via=via))
                 found.add(name)
+    bases = sorted(numeric, key=lambda column: _distance(price, column.numbers(rows)))[:MAX_BASES]
+    for column in numeric:
+        if column.name not in found | spared:
+            filled = _filled(column, rows, every)
+            others = [c for c in numeric if c is not column and c.name not in found]
+            # The equations above have been tried on a column that is nearly always filled.
+            sparse = len(filled) < len(rows) / 2 or not np.isin(filled[:50], rows).all()
+            leak = _adjusts(prices[filled], column, filled, [b for b in bases if b is not column])
+            if sparse and not leak:
+                leak = _leaks_where_filled(prices[filled], column, filled, others)
+            if leak:
+                leaks.append(leak)
+                found.add(column.name)
     # The other half of the equation may be missing from the file, or be in words.
     leaks += [
         Excluded(name=column.name, reason="leak")
@@ -58,6 +72,67 @@ def find_leaks(
         and (_named_as_unit_price(column, rows) or _has_few_rates(price, column, rows))
     ]
     return leaks + _disguises(leaks, columns, rows)
+
+
+def _sample(rows: Indices) -> Indices:
+    if len(rows) <= SAMPLE_ROWS:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False))
+
+
+def _filled(column: Column, sample: Indices, rows: Indices) -> Indices:
+    """Some rows where the column is neither blank nor 0, from all `rows` if the sample has few."""
+    filled = sample[np.abs(column.numbers(sample)) > 0]
+    if len(filled) >= 5 * MIN_ROWS or len(sample) == len(rows):
+        return filled
+    return _sample(rows[np.abs(column.numbers(rows)) > 0])
+
+
+def _distance(price: Floats, values: Floats) -> float:
+    gaps = np.abs(np.log(price) - _logs(values))
+    return float(np.nanmedian(gaps)) if np.isfinite(gaps).any() else np.inf
+
+
+def _adjusts(
+    price: Floats, column: Column, rows: Indices, bases: Sequence[Column]
+) -> Excluded | None:
+    """A discount or a premium: the gap between the price and an amount, or its share of either."""
+    values = column.numbers(rows)
+    if len(np.unique(values)) < MIN_PRICES:
+        return None
+    size = np.abs(values)
+    step = next(
+        (s for s in (1, 0.1, 0.01) if np.allclose(size / s, (size / s).round(), 0, 1e-6)), 0
+    )
+    slack = np.minimum(0.5 * step / size, 0.1)
+    for base in bases:
+        amount = base.numbers(rows)
+        if _distance(price, amount) > MAX_ADJUSTMENT:
+            continue
+        gap = np.log(np.where(price == amount, np.nan, np.abs(price - amount))) - np.log(size)
+        for log_ratio in (gap, gap - _logs(amount), gap - np.log(price)):
+            # The unit is the price's, a share or a percentage, and never any other.
+            off = np.minimum(np.abs(log_ratio), np.abs(log_ratio + np.log(100))) - slack
+            if any(_holds(off <= near, np.isfinite(off), share, price) for near, share in FITS):
+                # A list price is the price plus the discount too, but it is known beforehand.
+                smaller = np.nanmedian(size) < np.nanmedian(amount)
+                return Excluded(name=column.name, reason="leak", via=base.name) if smaller else None
+    return None
+
+
+def _leaks_where_filled(
+    price: Floats, column: Column, rows: Indices, others: Sequence[Column]
+) -> Excluded | None:
+    """A column that is mostly blank or 0, and elsewhere the price, alone or over another."""
+    if len(rows) < MIN_ROWS:
+        return None
+    if _leaks_alone(price, column, rows):
+        return Excluded(name=column.name, reason="leak")
+    rest = np.log(price) - _logs(column.numbers(rows))
+    for other in others[:MAX_AMOUNTS]:
+        if _is_steady(rest - _logs(other.numbers(rows)), price):
+            return Excluded(name=column.name, reason="leak", via=other.name)
+    return None
 
 
 def _disguises(leaks: list[Excluded], columns: Sequence[Column], rows: Indices) -> list[Excluded]:

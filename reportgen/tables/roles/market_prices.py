@@ -1,5 +1,6 @@
 """Tell the market prices that can be compared from the rest, and count the rest by reason."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,7 +17,10 @@ from reportgen.tables.values.vocabulary import CURRENCIES
 ABSURD_MULTIPLE = 20_000
 # Different prices that a cheap kind of item must have, to be told from token sums.
 FEWEST_CHEAP = 20
+# A currency that fewer cells than this name, among bare ones, is not the table's.
+STRAY_SIGNS = 0.02
 _KEYBOARD_PRICES = [float(p[:n]) for p in ("9" * 12, "1" * 12, "1234567890") for n in range(5, 13)]
+_BLUNT = re.compile(r"(\d)\1*0*")
 
 
 @dataclass(frozen=True)
@@ -92,9 +96,13 @@ def _grouped(prices: Prices, rows: Indices, keys: Sequence[str | None]) -> dict[
 def _in_main_currency(prices: Prices, rows: Indices, told: str | None) -> tuple[Mask, str | None]:
     groups = _grouped(prices, rows, [affix.currency for affix in prices.terms])
     named = [currency for currency in groups if currency]
+    told = CURRENCIES.get((told or "").casefold(), told)
+    if named and None in groups and groups[None].mean() > 1 - STRAY_SIGNS:
+        # A sign is typed where the currency is not the usual one.
+        own = [c for c in named if same_currency(c, told)]
+        return np.any([groups[currency] for currency in (None, *own)], axis=0), None
     if len(named) < 2:
         return np.ones(len(rows), bool), next(iter(named), None)
-    told = CURRENCIES.get((told or "").casefold(), told)
     main = told if told in named else next((c for c in named if same_currency(c, told)), named[0])
     values = prices.values[rows]
     level = np.median(values[groups[main]])
@@ -140,11 +148,16 @@ def _off_scale(prices: Prices, rows: Indices) -> Mask:
 
 
 def _placeholders(values: Floats, middle: float) -> Mask:
-    """Prices such as 9999999 and 123456789, typed to fill a required field."""
+    """Prices such as 9999999, 123456789 and 10000000, typed to fill a required field."""
     far = values > 10 * middle
     if not far.any():
         return far
     typed = np.isin(values, _KEYBOARD_PRICES)
-    top = np.quantile(values[~typed], 0.999, method="lower") if not typed.all() else np.inf
+    # 10,000,000 may be a true price, so it must lie much further from all the others.
+    blunt = np.zeros(len(values), bool)
+    blunt[far] = [bool(_BLUNT.fullmatch(f"{value:.0f}")) for value in values[far].tolist()]
+    rest = values[~typed & ~blunt]
+    top = np.quantile(rest, 0.999, method="lower") if len(rest) else np.inf
     result: Mask = (far & typed & (values > 2 * top)) | (values > ABSURD_MULTIPLE * middle)
+    result |= blunt & (values > 10 * rest.max(initial=middle))
     return result

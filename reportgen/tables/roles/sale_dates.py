@@ -1,6 +1,6 @@
 """Find the column that says when each price was set, and the one pair of coordinates."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from reportgen.tables.values.dates import month_number, today
 STRAYS, STRAY_DAYS = 2, 400
 # Bookings lie in the future as a rule. A few such rows among sales are mistyped.
 FUTURE_SHARE = 0.05
+MOST_PLACEHOLDERS = 4
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,33 @@ class SaleDates:
         return replace(column, lookup=lookup)
 
 
-def find_sale_dates(columns: Sequence[Column], told: str | None) -> SaleDates | None:
-    """The dates of the prices. One that lies years from all the others is a gap."""
-    found = _named(columns, told) if told else _by_name(columns)
+def without_placeholders(column: Column) -> Column:
+    """A column without the dates that stand for none: a turn of the year, far from the rest."""
+    if column.kind != "date":
+        return column
+    days = np.unique(column.lookup[np.isfinite(column.lookup)])
+    calendar = days.astype("datetime64[D]")
+    turn = (calendar + 2).astype("datetime64[Y]") != (calendar - 1).astype("datetime64[Y]")
+    if not turn.any() or (~turn).sum() < 3:
+        return column
+    usual = days[~turn]
+    reach = max(5 * 365, 3 * np.diff(usual).max())
+    gaps = days[turn & ((days < usual[0] - reach) | (days > usual[-1] + reach))]
+    # Where years are written as their first day, each of them is such a turn.
+    if len(gaps) > MOST_PLACEHOLDERS:
+        return column
+    lookup = np.where(np.isin(column.lookup, gaps), np.nan, column.lookup)
+    return replace(column, lookup=lookup, gap_days=tuple(gaps.tolist()))
+
+
+def find_sale_dates(
+    columns: Sequence[Column], told: str | None, vouched: Collection[str] = ()
+) -> SaleDates | None:
+    """The dates of the prices. One that lies years from all the others is a gap.
+
+    `vouched` are the columns whose kind the study sets.
+    """
+    found = _named(columns, told) if told else _by_name(columns, vouched)
     if found is None or not np.isfinite(found.days).any():
         return found
     known = np.sort(found.days[np.isfinite(found.days)])
@@ -59,7 +84,7 @@ def _named(columns: Sequence[Column], name: str) -> SaleDates:
     raise InputError(f'--date: "{name}" holds no clear dates or years. Check it with inspect.')
 
 
-def _by_name(columns: Sequence[Column]) -> SaleDates | None:
+def _by_name(columns: Sequence[Column], vouched: Collection[str]) -> SaleDates | None:
     """Prefer the sale to the listing, and a whole date to a year."""
     timely = [c for c in columns if not headings.NOT_SALE.within(c.name)]
     dates = [c for c in timely if c.kind == "date"]
@@ -80,6 +105,7 @@ def _by_name(columns: Sequence[Column]) -> SaleDates | None:
             months = [c for c in timely if headings.MONTH.within(c.name)]
             months = [c for c in months if says_when(c.name) or headings.MONTH.covers(c.name)]
             return _from_year(year, months)
+    dates = [column for column in dates if column.name in vouched] or dates
     if len(dates) == 1 and not headings.DEADLINE.within(dates[0].name):
         return SaleDates((dates[0].name,), dates[0].numbers())
     return None

@@ -66,6 +66,32 @@ def find_records(grid: Grid, target: Cells) -> tuple[Mask, Counter[str]]:
     return records, dropped
 
 
+def total_rows(columns: list[Cells]) -> Mask:
+    """The rows of a short list, such as one of clients, that sum up the others."""
+    fills = fill_counts(columns)
+    filled, totals = np.flatnonzero(fills), np.zeros(len(fills), bool)
+    if len(filled) < 2:
+        return totals
+    last = np.arange(len(fills)) == filled[-1]
+    sparse, leading = fills < np.median(fills[filled[:-1]]), np.ones(len(fills), bool)
+    statistics, sums = totals.copy(), 0
+    for cells in columns:
+        if not cells.all_numbers:
+            # "Reforma total" may describe a client, so more words count only in a sparse row.
+            alone = cells.spread(cells.matching(r"(?i)^\W*(grand )?\S+\W*$"), False)
+            totals |= (
+                cells.spread(cells.matching(_TOTAL), False) & leading & (sparse | (alone & last))
+            )
+            statistics |= cells.spread(cells.matching(_STATISTIC), False) & leading
+        numbers = cells.spread(read_numerals(cells).values("."), np.nan)[filled]
+        above = numbers[:-1][numbers[:-1] > 0]
+        sums += len(above) >= 3 and bool(np.isclose(above.sum(), numbers[-1]))
+        leading &= cells.codes < 0
+    totals |= last & ((sums >= 2) | (sparse & (sums >= 1) & (len(filled) > FOOT_ROWS)))
+    totals[filled[0]] = False
+    return totals | (statistics & (np.cumsum(totals) > 0))
+
+
 def ragged_error(grid: Grid) -> InputError:
     """The refusal of rows that cannot be lined up with the header."""
     count = len(grid.ragged)

@@ -1,29 +1,37 @@
 """Give a column its type: number, flag, date, category or place."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from reportgen.errors import InputError
 from reportgen.results.data import Kind
 from reportgen.tables import headings
 from reportgen.tables.cells import MISSING, Cells, Floats, Indices, Mask
+from reportgen.tables.names import quoted
+from reportgen.tables.values.addresses import is_address, towns
 from reportgen.tables.values.amounts import Measure, feature_mark, find_measure, read_amounts
 from reportgen.tables.values.categories import holds_answers, read_answers, read_labels
 from reportgen.tables.values.conventions import Conventions
-from reportgen.tables.values.dates import MIN_DATES, Order, dates_from_numbers
-from reportgen.tables.values.numerals import Mark, Numerals
+from reportgen.tables.values.dates import (
+    MIN_DATES,
+    Dates,
+    Order,
+    dates_from_numbers,
+    dates_in_format,
+    read_dates,
+)
+from reportgen.tables.values.numerals import Mark, Numerals, read_numerals
 from reportgen.tables.values.postcodes import digits_to_cut
 
 # Up to this many distinct values, a column loses nothing by being a category.
 FEW_VALUES = 30
-_STREET_ADDRESS = (
-    r"(?i)^\d+\w?,? .*\b(st|street|ave?|avenue|rd|road|ln|lane|dr|drive|blvd|way|ct|close|rue)\b"
-    r"|(stra(ß|ss)e|str\.|weg|gasse|straat|laan|gatan|vej) \d+"
-)
-_NUMBERED = r"^\d[\w-]*,? +\pL|\pL[.,]? +\d+\w?(,|$)"
+# British and Canadian postcodes, which look like nothing else.
+_POSTCODE = r"^([A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)$"
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,14 @@ class Column:
     blank: Mask | None = None
     # The last digits of a postcode that were cut off.
     cut: int = 0
+    postcode: bool = False
+    # The part of an address that the labels are, as `addresses.towns` counts it.
+    part: int = 0
+    # The study's format for dates, and the days that stand for an unknown one.
+    format: str | None = None
+    gap_days: tuple[float, ...] = ()
+    # Only the first number in each cell counts.
+    loose: bool = False
 
     @property
     def labelled(self) -> bool:
@@ -94,34 +110,76 @@ def valued_column(cells: Cells, conventions: Conventions) -> Column | None:
     return _number_column(numerals, conventions)
 
 
-def is_address(cells: Cells) -> bool:
-    """Whether most cells are a street and a house number."""
-    sample = cells.sample()
-    pattern = _NUMBERED if headings.ADDRESS.within(cells.name) else _STREET_ADDRESS
-    return sample.share(sample.matching(pattern)) > 0.5 * sample.share(~sample.matching(MISSING))
+def told_numbers(cells: Cells, conventions: Conventions) -> Column:
+    """A column that the study calls numbers. If most cells say more, their first number counts."""
+    column = _amount_column(
+        conventions.numerals.get(cells.name) or read_numerals(cells), conventions
+    )
+    if column is None or cells.share(np.isfinite(column.lookup[:-1])) < 0.5 * cells.share(
+        cells.matching(r"\p{Nd}")
+    ):
+        column = _amount_column(read_numerals(first_only(cells)), conventions)
+        column = column and replace(column, loose=True)
+    if column is None:
+        raise InputError(f'The study calls "{cells.name}" numbers, but it holds none.')
+    return column
 
 
-def _number_column(numerals: Numerals, conventions: Conventions) -> Column | None:
-    """The column as numbers, or None if too few of its cells are numbers of one unit."""
-    cells, name = numerals.cells, numerals.cells.name
+def first_only(cells: Cells) -> Cells:
+    """Each cell cut down to its first number. The distinct values may then repeat."""
+    first = r"(?s)^\D*?(-?\d+(?:[.,']\d+|[ \xa0]\d{3}\b)*).*$"
+    return Cells(cells.name, cells.codes, pc.replace_substring_regex(cells.text, first, r"\1"))
+
+
+def first_numbers(cells: Cells) -> Floats:
+    """The first number in each distinct cell, with either decimal mark."""
+    numerals = read_numerals(first_only(cells))
+    return numerals.values(feature_mark(numerals, told=None, of_file=None))
+
+
+def told_dates(cells: Cells, conventions: Conventions, format: str | None) -> Column:
+    """A column that the study calls dates."""
+    order = None
+    if format:
+        days = dates_in_format(cells, format)
+    else:
+        dates = read_dates(cells)
+        if (order := conventions.order_of(dates)) is None and dates.doubtful:
+            raise InputError(
+                f'"{cells.name}" may have the day or the month first. Give it a format, such as '
+                '"%d/%m/%Y", or use --date-order dmy or mdy.'
+            )
+        days = days_or_numbers(dates, order)
+    unread = np.isnan(days) & cells.matching(r"\p{Nd}")
+    if not np.isfinite(days).any() or cells.share(unread) > cells.share(np.isfinite(days)):
+        example = f", such as {quoted(cells.example(unread))}," if unread.any() else ""
+        raise InputError(
+            f'The study calls "{cells.name}" dates, but most cells{example} '
+            + (f'do not fit "{format}".' if format else 'need a format, such as "%d/%m/%Y".')
+        )
+    lookup, gaps = np.append(days, np.nan), _gap_words(cells, days)
+    return Column(
+        cells.name, "date", cells.codes, lookup, order=order, gap_words=gaps, format=format
+    )
+
+
+def days_or_numbers(dates: Dates, order: Order | None) -> Floats:
+    """Each distinct cell's date, be it spelled out or kept as a number."""
+    days, numerals = dates.values(order), read_numerals(dates.cells)
+    numbers = numerals.values(numerals.proven_mark or ".")
+    return np.where(np.isnan(days) & numerals.bare, dates_from_numbers(numbers), days)
+
+
+def _amount_column(numerals: Numerals, conventions: Conventions) -> Column | None:
+    cells = numerals.cells
     mark = feature_mark(numerals, told=conventions.told_mark, of_file=conventions.mark)
     measure = find_measure(numerals, mark, money=_is_money(numerals))
     if measure is None:
         return None
     values = read_amounts(numerals, mark, measure)
-    if not _mostly_numbers(cells, values, measure):
-        return None
-    kind: Kind = "numeric"
-    known = np.isfinite(values)
-    if _named_as_date(name) and not measure.unit:
-        days = dates_from_numbers(values)
-        if cells.share(np.isfinite(days)) >= MIN_DATES * cells.share(known & (values != 0)) > 0:
-            kind, values = "date", days
-    if kind == "numeric" and not measure.unit and np.isin(values[known], (0, 1)).all():
-        kind = "flag"
     return Column(
-        name,
-        kind,
+        cells.name,
+        "numeric",
         cells.codes,
         np.append(values, np.nan),
         measure=measure,
@@ -129,6 +187,39 @@ def _number_column(numerals: Numerals, conventions: Conventions) -> Column | Non
         gap_words=_gap_words(cells, values),
         blank=blank_cells(cells, values),
     )
+
+
+def _number_column(numerals: Numerals, conventions: Conventions) -> Column | None:
+    """The column as numbers, or None if too few of its cells are numbers of one unit."""
+    cells, column = numerals.cells, _amount_column(numerals, conventions)
+    if column is None or column.measure is None:
+        return None
+    values = np.asarray(column.lookup[:-1], np.float64)
+    if not column.measure.unit and (days := _as_days(cells, values)) is not None:
+        return replace(column, kind="date", lookup=np.append(days, np.nan))
+    if not _mostly_numbers(cells, values, column.measure):
+        return None
+    flag = not column.measure.unit and np.isin(values[np.isfinite(values)], (0, 1)).all()
+    return replace(column, kind="flag") if flag else column
+
+
+def _as_days(cells: Cells, values: Floats) -> Floats | None:
+    """The numbers as dates, if the name says so or nothing else would fit a calendar so well."""
+    if not _named_as_date(cells.name):
+        some = values[:200][values[:200] > 0]
+        # 20240131 and 1130131, or 2024.083: other numbers soon have a thirteenth month.
+        packed = ((some > 1e6) & (some < 21e6)).all()
+        twelfths = (
+            (some > 1980) & (some < 2100) & (np.abs((12 * some + 0.5) % 1 - 0.5) < 0.05)
+        ).all()
+        varied = len(np.unique(some % 100 if packed else (some % 1).round(2))) >= 10
+        if not (
+            varied and (packed or twelfths) and np.isfinite(dates_from_numbers(some)).mean() > 0.95
+        ):
+            return None
+    days = dates_from_numbers(values)
+    stated = cells.share(cells.matching(r"[1-9]") if not cells.plain else values > 0)
+    return days if cells.share(np.isfinite(days)) >= MIN_DATES * stated > 0 else None
 
 
 def blank_cells(cells: Cells, values: Floats) -> Mask | None:
@@ -144,14 +235,34 @@ def label_column(cells: Cells, *, kind: Kind | None = None, exact: bool = False)
     Unless `exact`, postcodes that few rows share give way to their districts.
     """
     name, cut = cells.name, 0
-    postcode = headings.POSTCODE.within(name)
+    postcode = holds_postcodes(cells)
     positions, labels = read_labels(cells, postcode=postcode)
     if postcode and not exact and len(labels):
         rows = np.bincount(positions + 1, cells.counts)[1:].astype(np.intp)
         if cut := digits_to_cut(labels.tolist(), rows):
             positions, labels = read_labels(cells, postcode=True, cut=cut)
-    kind = kind or ("place" if is_place(name) else "category")
-    return Column(name, kind, cells.codes, np.append(positions, np.int32(-1)), labels, cut=cut)
+    kind = kind or (
+        "place"
+        if is_place(name) or (postcode and not headings.NOT_PLACE.within(name))
+        else "category"
+    )
+    lookup = np.append(positions, np.int32(-1))
+    return Column(name, kind, cells.codes, lookup, labels, cut=cut, postcode=postcode)
+
+
+def town_column(cells: Cells, part: int) -> Column:
+    """A column of addresses as the places that they lie in."""
+    found = towns(cells, part)
+    positions, labels = read_labels(found)
+    lookup = np.append(positions, np.int32(-1))
+    return Column(cells.name, "place", found.codes, lookup, labels, part=part)
+
+
+def holds_postcodes(cells: Cells) -> bool:
+    """Whether the name or the cells say that the labels are postcodes."""
+    if headings.POSTCODE.within(cells.name):
+        return True
+    return not cells.all_numbers and (some := cells.sample()).share(some.matching(_POSTCODE)) > 0.8
 
 
 def is_place(name: str) -> bool:
@@ -201,6 +312,12 @@ def _mostly_numbers(cells: Cells, values: Floats, measure: Measure) -> bool:
         return False
     padded = cells.matching(r"^0\d\d+$")
     if few and padded.any() and not cells.matching(r"^\d\d?$").any():
+        return False
+    if (
+        padded.any()
+        and len(pc.unique(pc.utf8_length(cells.text))) == 1
+        and len(str(cells.text[0])) > 3
+    ):
         return False
     if known.all():
         return True

@@ -7,19 +7,21 @@ from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.results.data import Kind
-from reportgen.tables import headings
 from reportgen.tables.cells import MISSING, Cells, Floats, Indices, Mask
 from reportgen.tables.names import quoted
+from reportgen.tables.values.addresses import towns
 from reportgen.tables.values.amounts import Measure, feature_mark, read_amounts
 from reportgen.tables.values.categories import read_answers, read_labels
-from reportgen.tables.values.columns import Column, blank_cells
+from reportgen.tables.values.columns import Column, blank_cells, days_or_numbers, first_only
 from reportgen.tables.values.conventions import Conventions
-from reportgen.tables.values.dates import Order, dates_from_numbers, read_dates
+from reportgen.tables.values.dates import Order, dates_in_format, read_dates
 from reportgen.tables.values.numerals import Mark, read_numerals
 from reportgen.tables.values.texts import text_column
 
 # Where the table has more blanks than this, the models have learned what a blank means.
 USUAL_BLANKS = 0.05
+# What spreadsheets and databases show for an empty date: the days around 1 January 1900.
+ZERO_DAYS = (-25_569, -25_568, -25_567)
 
 
 class Form(Struct, frozen=True, kw_only=True):
@@ -33,6 +35,11 @@ class Form(Struct, frozen=True, kw_only=True):
     order: Order | None = None
     gap_words: frozenset[str] = frozenset()
     cut: int = 0
+    postcode: bool = False
+    part: int = 0
+    format: str | None = None
+    gap_days: tuple[float, ...] = ()
+    loose: bool = False
     # What an empty cell stands for, if for anything.
     empty: float | None = None
     often_blank: bool = False
@@ -56,6 +63,11 @@ def form_of(column: Column, rows: Indices | slice, *, reworded: bool = False) ->
         order=column.order,
         gap_words=column.gap_words,
         cut=column.cut,
+        postcode=column.postcode,
+        part=column.part,
+        format=column.format,
+        gap_days=column.gap_days,
+        loose=column.loose,
         empty=None if np.isnan(empty) else empty,
         often_blank=bool(column.unknown(rows).mean() >= USUAL_BLANKS),
         reworded=reworded,
@@ -66,8 +78,9 @@ def read_labels_like(cells: Cells, like: Form) -> Column:
     """New labels, in the table's spelling where it has them."""
     if like.kind == "text":
         return text_column(cells)
-    postcode = headings.POSTCODE.within(like.name)
-    positions, labels = read_labels(cells, postcode=postcode, known=like.labels, cut=like.cut)
+    if like.part:
+        cells = towns(cells, like.part, like.labels)
+    positions, labels = read_labels(cells, postcode=like.postcode, known=like.labels, cut=like.cut)
     return Column(like.name, like.kind, cells.codes, np.append(positions, np.int32(-1)), labels)
 
 
@@ -85,10 +98,12 @@ def read_like(
             # The table may have had only 0 and 1 in a column that counts.
             values = np.where(np.isnan(values), _amounts(cells, like, conventions), values)
     else:
-        values = _amounts(cells, like, conventions)
+        values = _amounts(first_only(cells) if like.loose else cells, like, conventions)
     unread = np.isnan(values) & ~cells.matching(MISSING)
     for index in np.flatnonzero(unread).tolist():
         unread[index] = str(cells.text[index]).casefold() not in like.gap_words
+    if like.kind == "date":
+        values = np.where(np.isin(values, (*like.gap_days, *ZERO_DAYS)), np.nan, values)
     lookup = np.append(values, np.nan if like.empty is None else like.empty)
     blank = blank_cells(cells, values)
     return Column(like.name, like.kind, cells.codes, lookup, blank=blank), unread
@@ -118,6 +133,10 @@ def _amounts(cells: Cells, like: Form, conventions: Conventions) -> Floats:
 
 
 def _days(cells: Cells, like: Form, conventions: Conventions, source: str) -> Floats:
+    if like.format:
+        # Anyone may write 2024-01-31, whatever the table does.
+        days, iso = dates_in_format(cells, like.format), dates_in_format(cells, "%Y-%m-%d")
+        return np.where(np.isnan(days), iso, days)
     dates = read_dates(cells)
     order = conventions.order_of(dates) or like.order
     if order is None and dates.doubtful:
@@ -126,5 +145,4 @@ def _days(cells: Cells, like: Form, conventions: Conventions, source: str) -> Fl
             f'{source}: {quoted(example)} under "{cells.name}" may have the day or the month '
             "first. Use --date-order dmy or mdy, or write dates as 2024-01-31."
         )
-    days, numerals = dates.values(order), read_numerals(cells)
-    return np.where(np.isnan(days) & numerals.bare, dates_from_numbers(numerals.values(".")), days)
+    return days_or_numbers(dates, order)

@@ -1,0 +1,188 @@
+"""Give each column its kind and its role: as the study says, or else by its values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from reportgen.errors import InputError
+from reportgen.results.data import Doubt
+from reportgen.tables import headings
+from reportgen.tables.cells import Cells
+from reportgen.tables.names import quoted
+from reportgen.tables.requests import Requests
+from reportgen.tables.roles.bearing import Bearing
+from reportgen.tables.roles.codes import find_codes, id_likeness
+from reportgen.tables.roles.doubts import amount_doubt, date_doubt
+from reportgen.tables.roles.exclusions import names_an_id, reason_to_exclude
+from reportgen.tables.roles.sale_dates import find_coordinates, without_placeholders
+from reportgen.tables.values.addresses import find_town, is_address, is_street
+from reportgen.tables.values.columns import (
+    Column,
+    is_place,
+    label_column,
+    told_dates,
+    told_numbers,
+    town_column,
+    valued_column,
+)
+from reportgen.tables.values.conventions import Conventions
+
+
+@dataclass(frozen=True)
+class Cast:
+    """The columns that could be features, and by name, what the others are."""
+
+    typed: dict[str, Column] = field(default_factory=dict)
+    # Why no model should see a column.
+    roles: dict[str, str] = field(default_factory=dict)
+    texts: list[str] = field(default_factory=list)
+    # The columns of streets with house numbers, of which a model sees the town at most.
+    addresses: list[str] = field(default_factory=list)
+    # The columns of numbers that could be ids as well as amounts.
+    maybe_ids: list[str] = field(default_factory=list)
+    maybe_codes: list[str] = field(default_factory=list)
+
+
+def cast_columns(
+    columns: Sequence[Cells],
+    conventions: Conventions,
+    asked: Requests,
+    bearing: Bearing,
+    repeats: float,
+) -> Cast:
+    """Judge every column. `repeats` is how often the table has each of its rows, on average."""
+    cast = Cast()
+    for cells in columns:
+        if cells.name in asked.kinds:
+            _as_told(cast, cells, conventions, asked)
+        else:
+            _by_values(cast, cells, conventions, asked, bearing, repeats)
+    by_name, typed = {cells.name: cells for cells in columns}, list(cast.typed.values())
+    for name, kind in find_codes(typed, find_coordinates(typed), bearing).items():
+        if name in asked.kinds:
+            continue
+        if kind == "maybe":
+            cast.maybe_codes.append(name)
+        else:
+            cast.typed[name] = label_column(by_name[name], kind=kind)
+    for name in _house_numbers(columns):
+        if name not in asked.kinds:
+            cast.roles[name] = "personal"
+    for column in typed:
+        told = column.name in {*asked.kinds, *(asked.features or ())}
+        if column.part and not told and any(_says_as_much(other, column) for other in typed):
+            cast.roles[column.name] = "personal"
+            del cast.typed[column.name]
+    return cast
+
+
+def _as_told(cast: Cast, cells: Cells, conventions: Conventions, asked: Requests) -> None:
+    name = cells.name
+    match asked.kinds[name]:
+        case "id":
+            cast.roles[name] = "identifier"
+            if name in (asked.features or ()):
+                raise InputError(f'The study calls "{name}" an id, so --features cannot name it.')
+        case "text":
+            cast.texts.append(name)
+        case "number":
+            cast.typed[name] = told_numbers(cells, conventions)
+        case "date":
+            column = told_dates(cells, conventions, asked.formats.get(name))
+            cast.typed[name] = without_placeholders(column)
+        case "place" if is_address(cells) and (part := find_town(cells)):
+            cast.addresses.append(name)
+            cast.typed[name] = town_column(cells, part)
+        case kind:
+            cast.typed[name] = label_column(cells, kind=kind)
+
+
+def _by_values(
+    cast: Cast,
+    cells: Cells,
+    conventions: Conventions,
+    asked: Requests,
+    bearing: Bearing,
+    repeats: float,
+) -> None:
+    name, named = cells.name, cells.name in (asked.features or ())
+    column = valued_column(cells, conventions)
+    if column and column.kind == "date" and names_an_id(name) and not headings.DATE.within(name):
+        column = None
+    spread = len(cells.distinct) * repeats / max(1, int(cells.counts.sum()))
+    reason = reason_to_exclude(cells, column, spread, repeats, bearing)
+    if column and not reason:
+        likeness = id_likeness(column, spread, bearing)
+        reason = "identifier" if likeness == "id" else None
+        cast.maybe_ids.extend([name] * (likeness == "maybe"))
+    dates = conventions.dates.get(name)
+    if column and not column.order and dates and dates.doubtful:
+        if named:
+            raise InputError(
+                f'"{name}" has dates such as {quoted(str(cells.text[0]))}, and nothing settles '
+                "whether the day or the month comes first. Use --date-order dmy or mdy."
+            )
+        reason = "ambiguous_date"
+    if reason in ("address", "free_text"):
+        located = reason == "address" or is_place(name)
+        cast.addresses.extend([name] * (reason == "address" and is_address(cells)))
+        if located and (part := find_town(cells)):
+            cast.typed[name] = town_column(cells, part)
+            return
+        if not located or headings.NOT_PLACE.within(name) > (reason == "address"):
+            cast.texts.append(name)
+            return
+        reason = "personal"
+    if reason:
+        cast.roles[name] = reason
+    elif column and column.kind == "numeric" and names_an_id(name):
+        # An id that many rows share, such as "model_id", is a label.
+        column = None
+    if named or not reason:
+        cast.typed[name] = without_placeholders(column) if column else label_column(cells)
+
+
+def _house_numbers(columns: Sequence[Cells]) -> list[str]:
+    """Columns without a name just before one of streets, as registers have number and flat."""
+    unnamed = [headings.UNNAMED.covers(cells.name) for cells in columns]
+    return [
+        cells.name
+        for position, street in enumerate(columns)
+        if unnamed[position] and not street.all_numbers and is_street(street)
+        for cells in columns[max(0, position - 2) : position]
+        if len(cells.distinct) > 12 and cells.share(cells.matching(r"^(\pL+ )?\d{1,4}\w?$")) > 0.5
+    ]
+
+
+def _says_as_much(other: Column, towns: Column) -> bool:
+    """Whether the table has a column of its own for the towns that an address ends in."""
+    if other.kind != "place" or other.part or len(other.labels) > 2 * len(towns.labels):
+        return False
+    pairs = pd.unique(other.numbers() * (len(towns.labels) + 1) + towns.numbers())
+    return len(pairs) <= 1.2 * len(other.labels) + 1
+
+
+def find_doubts(
+    columns: Sequence[Cells], cast: Cast, bearing: Bearing, *, dated: bool
+) -> list[Doubt]:
+    """The doubts about these columns, none of which the study has settled or left out."""
+    doubts = []
+    for cells in columns:
+        name = cells.name
+        column, role = cast.typed.get(name), cast.roles.get(name)
+        if role not in (None, "identifier", "ambiguous_date") or (column and column.part):
+            continue
+        valued = column if column and not column.labelled else None
+        timely = not headings.NOT_SALE.within(name) and (not dated or headings.SALE.within(name))
+        doubt = None
+        if not names_an_id(name) or headings.CALENDAR.within(name):
+            doubt = date_doubt(cells, valued, matters=bool(column) or timely)
+        if role == "ambiguous_date":
+            doubt = doubt or Doubt(column=name, reason="date", matters=timely)
+        elif not doubt and not valued and not cells.plain:
+            doubt = amount_doubt(cells, bearing)
+        elif not doubt and not role and name in (*cast.maybe_ids, *cast.maybe_codes):
+            doubt = Doubt(column=name, reason="id" if name in cast.maybe_ids else "code")
+        doubts += [doubt] if doubt else []
+    return doubts

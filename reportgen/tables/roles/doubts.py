@@ -1,0 +1,80 @@
+"""Columns that look like amounts or dates, and were not read as such."""
+
+import numpy as np
+
+from reportgen.results.data import Doubt
+from reportgen.tables import headings
+from reportgen.tables.cells import MISSING, Cells
+from reportgen.tables.roles.bearing import Bearing
+from reportgen.tables.roles.codes import is_measured
+from reportgen.tables.values.columns import Column, first_numbers, is_place
+from reportgen.tables.values.dates import dates_from_numbers, dates_in_format, today
+
+# Up to this many bands, such as "50 to 60", serve as well as labels.
+FEW_BANDS = 12
+_DATE_SHAPE = (
+    r"(^|\s)(\d\d?[-/.]\d\d?[-/.](19|20)\d\d|(19|20)\d\d[-/.]\d\d?[-/.]\d\d?)(\s|$)"
+    r"|^\d\d/\d\d/\d\d$|^\d\d?\.? \pL{3,}\.? (19|20)\d\d\b"
+)
+_FORMATS = [
+    mark.join(parts)
+    for mark in ("/", "-", ".", " ", "")
+    for parts in (("%d", "%m", "%Y"), ("%m", "%d", "%Y"), ("%d", "%m", "%y"), ("%y", "%m", "%d"))
+] + ["%m/%d/%y", "%m%d%y", "%m/%y", "%m%Y", "%y%m"]
+
+
+def date_doubt(cells: Cells, column: Column | None, *, matters: bool) -> Doubt | None:
+    """A doubt about a column that was not read as dates, if it looks like them."""
+    name, sample = cells.name, cells.sample()
+    if len(cells.distinct) < 2:
+        return None
+    named = headings.CALENDAR.within(name) or headings.EVENT.covers(name)
+    named = named and not (headings.MONEY.within(name) or headings.QUANTITY.within(name))
+    stated = sample.share(~sample.matching(MISSING))
+    if column is None:
+        shape = r"\p{Nd}.*\p{Nd}.*\p{Nd}.*\p{Nd}" if named else _DATE_SHAPE
+        alike = sample.share(sample.matching(shape) & ~sample.matching("^.{40}")) > stated / 2
+    elif column.kind == "numeric":
+        values = column.lookup[np.isfinite(column.lookup)][:2000].astype(float)
+        alike = len(values) > 0 and np.median(values) > 2200
+        if alike and not named:
+            # A spreadsheet's day numbers or Unix time, if all of them fall in recent years.
+            days = dates_from_numbers(values)
+            recent = (days > today() - 25 * 365) & (days <= today())
+            alike = not is_measured(name) and len(values) > FEW_BANDS and recent.all()
+    else:
+        return None
+    if not alike:
+        return None
+    return Doubt(column=name, reason="date", matters=matters, format=_likely_format(sample))
+
+
+def _likely_format(sample: Cells) -> str | None:
+    """The first of the usual formats that reads nearly as many cells as any."""
+    few = sample.take(np.flatnonzero(sample.codes >= 0)[:60])
+    if np.isfinite(dates_from_numbers(first_numbers(few))).all() and few.plain:
+        return None
+    days = [dates_in_format(few, format) for format in _FORMATS]
+    shares = [few.share(found <= today() + 366) for found in days]
+    return _FORMATS[int(np.argmax(shares))] if max(shares) > 0.4 else None
+
+
+def amount_doubt(cells: Cells, bearing: Bearing) -> Doubt | None:
+    """A doubt about a column of labels or text, if its cells are mostly one amount each."""
+    name = cells.name
+    labels = (headings.MODEL, headings.CODE, headings.SORT, headings.ID)
+    if len(cells.distinct) <= FEW_BANDS or is_place(name) or any(h.within(name) for h in labels):
+        return None
+    sample, named = cells.take(bearing.rows[:: len(bearing.rows) // 1000 + 1]), is_measured(name)
+    # Without a name to go by, a title or a reference number must not pass for an amount.
+    shape = r"^\D{0,20}\d.{0,50}$" if named else r"^(\pL{1,6}\.? |[^\pL\d]{0,3})\d\S*( \S+){0,3}$"
+    shaped = sample.matching(shape) & ~sample.matching(r"^(19|20)\d\d[-/ ]\S|^0\d")
+    if sample.share(shaped) <= 0.6 * sample.share(~sample.matching(MISSING)):
+        return None
+    numbers = np.where(shaped, first_numbers(sample), np.nan)
+    if len(np.unique(numbers[np.isfinite(numbers)])) <= FEW_BANDS:
+        return None
+    few = Bearing(bearing.rows[:0], bearing.logs[:: len(bearing.rows) // 1000 + 1])
+    if named or few.trend(sample.spread(numbers, np.nan)) > 0.25:
+        return Doubt(column=name, reason="amount")
+    return None

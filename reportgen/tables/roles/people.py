@@ -1,0 +1,103 @@
+"""Columns that name people, and features that say who people are."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from reportgen.tables import headings, lexicon
+from reportgen.tables.cells import MISSING, Cells
+from reportgen.tables.names import words
+from reportgen.tables.roles.bearing import Bearing, explained
+from reportgen.tables.values.columns import Column, is_place
+
+_GIVEN = frozenset(lexicon.merged(lexicon.GIVEN_NAMES).split() + lexicon.TITLES.split())
+_THINGS = frozenset(lexicon.merged(lexicon.THINGS).split())
+_WORD = r"[\p{Lu}\p{Lo}][\pL\pM'’.-]*"
+_FULL_NAME = rf"^{_WORD}(,? (({'|'.join(lexicon.PARTICLES.split())}|&) )*{_WORD}){{1,4}}$"
+_FAMILY = "|".join(lexicon.merged(lexicon.FAMILY_NAMES).split())
+_EASTERN_NAME = rf"^({_FAMILY})[ \x{{3000}}]?[\p{{Han}}\p{{Hangul}}\p{{Hiragana}}]{{1,3}}$"
+_EASTERN_PLACE = "[区區市县縣镇鎮村町路街駅站园園苑동구시군역]$"
+# With fewer different labels than this, only a known given name or the header shows people.
+FEWEST_NAMES = 6
+
+
+def names_people(cells: Cells, bearing: Bearing) -> bool:
+    """Whether the labels are people's names, whatever the header."""
+    sample = cells.sample()
+    stated = ~sample.matching(MISSING)
+    lettered = stated & sample.matching(r"^\pL[\pL\pM'’.,&/ -]{1,60}$")
+    if lettered.sum() <= stated.sum() / 2:
+        return False
+    names = [found for text in sample.text.filter(lettered).to_pylist() if (found := _words(text))]
+    plain = [name for name in names if _THINGS.isdisjoint(name) and len(name) <= 6]
+    given = sum(not _GIVEN.isdisjoint((*name[:2], name[-1])) for name in plain)
+    placed = is_place(cells.name) or headings.MODEL.within(cells.name)
+    eastern = sample.matching(_EASTERN_NAME) & ~sample.matching(_EASTERN_PLACE)
+    if given >= max(2, (0.6 if placed else 0.3) * len(names)):
+        return True
+    if eastern.sum() >= max(3, 0.6 * len(names)):
+        return True
+    # A register of owners has firms among its people.
+    if placed or len(plain) < 0.6 * len(names) or headings.NOT_PLACE.within(cells.name):
+        return False
+    full = sample.matching(_FULL_NAME).sum() >= 0.8 * len(names)
+    if headings.PERSON.within(cells.name):
+        return bool(full or len(names) >= FEWEST_NAMES)
+    if not full or len(names) < FEWEST_NAMES:
+        return False
+    return _mix_freely(plain) or not _bears_on_price(cells, bearing)
+
+
+def _words(text: str) -> list[str]:
+    return words(text.lower()).split()
+
+
+def _mix_freely(names: Sequence[Sequence[str]]) -> bool:
+    """Whether first words go with several last ones and the reverse, unlike makes and models."""
+    pairs = [tuple(name) for name in names if len(name) == 2]
+    firsts, lasts = (Counter(pair[side] for pair in pairs) for side in (0, 1))
+    crossed = sum(firsts[first] > 1 and lasts[last] > 1 for first, last in pairs)
+    return crossed >= 0.6 * len(names)
+
+
+def _bears_on_price(cells: Cells, bearing: Bearing) -> bool:
+    """Districts and models do, by their whole label or its first word. People hardly do."""
+    sample = cells.take(bearing.rows)
+    leading = pd.factorize(np.asarray(pc.replace_substring_regex(sample.text, " .*", "")))[0]
+    if len(sample.distinct) > sample.counts.sum() / 3:
+        # The few rows of one owner are often one home. Only first words that many share tell.
+        common = np.bincount(leading, sample.counts)[leading] >= 10
+        return explained(sample.spread(np.where(common, leading, -1), -1), bearing.logs) > 0.1
+    return explained(sample.codes, bearing.logs) > 0.02
+
+
+def find_sensitive(features: Sequence[Column], labels: Mapping[str, str]) -> list[str]:
+    """The features that speak of people's traits, by their name, their label or their values."""
+    names = {words(column.name) for column in features}
+    return [
+        column.name
+        for column in features
+        if any(_names_a_trait(text) for text in (column.name, labels.get(column.name, "")))
+        or _holds_traits(column)
+        # The widely copied Boston table names its race-derived column "B" or "black".
+        or ("lstat" in names and words(column.name) in ("b", "black"))
+    ]
+
+
+def _names_a_trait(name: str) -> bool:
+    name = re.sub(r"\d+", " ", name)
+    # A bare "age" is the building's or the car's.
+    aged = headings.AGE.within(name) and headings.PERSON.within(name)
+    return aged or headings.SENSITIVE.within(name)
+
+
+def _holds_traits(column: Column) -> bool:
+    if not 1 < len(column.labels) <= 12:
+        return False
+    labels = [str(label).lower() for label in column.labels]
+    told = sum(map(headings.TRAIT_VALUES.covers, labels))
+    return told >= max(2, len(labels) / 2) or set(labels) == {"m", "f"}

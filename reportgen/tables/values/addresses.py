@@ -1,0 +1,155 @@
+"""Street addresses: telling them by their cells, and taking the town out of them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen.spelling import label_key
+from reportgen.tables import headings, lexicon
+from reportgen.tables.cells import MISSING, Cells, by_row, encode, from_text, matches
+
+_AFTER, _BEFORE, _JOINED = (
+    "|".join(lexicon.merged(words).split())
+    for words in (lexicon.STREET_AFTER, lexicon.STREET_BEFORE, lexicon.STREET_ENDINGS)
+)
+_START, _END = r"(?:^|[^\pL\pN])", r"(?:$|[^\pL\pN])"
+_HOUSE = r"\d{1,5}[a-z]?(?:[-/]\d+[a-z]?)?"
+_NAME = r"(?:[\pL'.-]+ |\d+(?:st|nd|rd|th) )"
+_ADDRESS = (
+    rf"(?i){_START}{_HOUSE},? {_NAME}{{1,4}}(?:{_AFTER})\.?(?:$|[,;]| (?:[ns]?[ew]?\b|apt|unit|#))"
+    rf"|^{_HOUSE},? (?:{_NAME}{{1,3}}(?:street|road|avenue|lane)|(?:bis )?(?:{_BEFORE})\.?) "
+    rf"|(?:\pL{{2}} ?(?:{_JOINED})|\pL (?:{_AFTER}))\.?,? (?:no:? ?)?{_HOUSE}(?:$|[,. ])"
+    rf"|(?:^|[,:] )(?:{_BEFORE})(?:\. ?| )[\pL'. -]{{2,40}},? (?:n[oº°r]?\.? ?|д\. ?)?\d"
+    r"|^(?:calle|carrera|lane) \d+\w? ?(?:#|no|off)"
+    r"|\p{Han}[\d０-９]+(?:[号號]$|[号號][^线線]|丁目|番地|-\d+-\d)|[로길] ?\d+(?:$|[-, ])"
+)
+_STREET = rf"(?i)(?:\pL\S* (?:{_AFTER})|{_JOINED})\.?(?: [nsew]{{1,2}})?$|^(?:{_BEFORE})[. ]"
+_NUMBERED = r"^\d[\w-]*,? +\pL|\pL[.,]? +\d+\w?(/\d+\w?)?(,|$)"
+_BARE = re.compile(r"(?:(\d{1,4})[a-zA-Z]?,? )?([^\d,]{4,}?)(?:,? (\d{1,3})[a-zA-Z]?(?:/\d+)?)?")
+# The same within a sentence, where a wrong match costs a few words.
+IN_PROSE = (
+    rf"\b{_HOUSE},? (?:\p{{Lu}}[\pL'.-]* ){{1,3}}(?i:{_AFTER})\b"
+    rf"|\pL{{3,}}(?:{_JOINED})\.? {_HOUSE}\b"
+    rf"|\b(?:{_HOUSE},? )?(?i:{_BEFORE})\.? (?:\p{{Ll}}{{2,5}} )?(?:\p{{Lu}}\pL+,? ){{1,3}}\d{{1,3}}\b"
+    rf"|\b{_HOUSE},? (?:rue|avenue|boulevard) (?:\p{{Ll}}{{1,3}} ){{0,2}}\pL+"
+)
+_POSTCODE = r"\b(?:[A-Z]{1,2}\d[A-Z\d]?(?: ?\d[A-Z]\w)?|\d{4} ?[A-Z]{2}|\d[\d -]{2,}\d)\b"
+_PREFIX = r"(?i)^(?:(?:city|town|borough|municipality) of|г\.|город) ?"
+# These scripts write an address from the largest unit down, without commas.
+_EAST_ASIAN = (
+    r"^[〒\d -]*(?P<town>\p{Han}\D{0,10}?[区區]|\p{Han}\D{0,8}?[市县縣鎮镇町村郡]"
+    r"|\p{Hangul}[\p{Hangul} ]{1,15}[시군구] )"
+)
+# Where the town may be: so many parts before the end, or at the start.
+PARTS, FIRST = (4, 3, 2, 1), -1
+# A part is a town if this share of the rows have one that several other rows have too.
+SHARED = 0.7
+
+
+def is_address(cells: Cells) -> bool:
+    """Whether many cells are a street and a house number."""
+    sample = cells.sample()
+    stated = sample.share(~sample.matching(MISSING))
+    if sample.share(sample.matching(r"\p{Nd}")) <= 0.3 * stated:
+        return False
+    if (
+        headings.ADDRESS.within(cells.name)
+        and sample.share(sample.matching(_NUMBERED)) > stated / 2
+    ):
+        return True
+    found = sample.matching(_ADDRESS) & ~sample.matching(r"(?i)wheel|\b(bed|room)")
+    return sample.share(found) > 0.3 * stated or _has_house_numbers(sample)
+
+
+def _has_house_numbers(cells: Cells) -> bool:
+    """Whether the cells are many names, each with any of many small numbers, in any language."""
+    if headings.MODEL.within(cells.name) or headings.SIZE.within(cells.name):
+        return False
+    texts = cells.text.to_pylist()
+    parts = [m for text in texts if (m := _BARE.fullmatch(text)) and bool(m[1]) != bool(m[3])]
+    numbers = np.unique([int(m[1] or m[3]) for m in parts])
+    names = {m[2] for m in parts if not m[2].islower()}
+    small = numbers[numbers < 100]
+    return len(parts) > 0.7 * len(texts) and len(names) >= 5 and len(small) >= 20
+
+
+def is_street(cells: Cells) -> bool:
+    """Whether most cells are the name of a street, without a number."""
+    sample = cells.sample()
+    return sample.share(sample.matching(_STREET)) > 0.6
+
+
+def find_town(cells: Cells) -> int:
+    """The part of these addresses that names the finest area which many share, or 0."""
+    sample, best, most = cells.sample(), 0, (False, 1)
+    for part in (*PARTS, FIRST):
+        if (towns(sample, part).codes >= 0).sum() < SHARED * sample.counts.sum():
+            continue
+        found = towns(cells, part)
+        shared = found.counts[found.counts >= 4]
+        # "Ward 3" means something else in each town, so a part with a number comes second.
+        merit = found.share(found.matching(r"\d")) < 0.5, len(shared)
+        if len(shared) > 1 and shared.sum() >= SHARED * cells.counts.sum() and merit > most:
+            best, most = part, merit
+    return best
+
+
+def towns(cells: Cells, part: int, known: Sequence[str] = ()) -> Cells:
+    """That part of each address. A client's may have a `known` town anywhere, or nothing else."""
+    text = _with_commas(cells.text)
+    found = _first(text) if part == FIRST else _from_end(text, part)
+    if known:
+        keys = set(map(label_key, known))
+        pieces = pc.split_pattern(text, ",")
+        cleaned = _cleaned(pieces.flatten()).to_pylist()
+        chosen, ends = found.to_pylist(), pieces.offsets.to_pylist()
+        for index, town in enumerate(chosen):
+            own = [piece for piece in cleaned[ends[index] : ends[index + 1]] if piece]
+            if not town or label_key(town) not in keys:
+                alone = own[0] if own and ends[index + 1] - ends[index] == 1 else None
+                town = town or (alone if alone and not re.search(r"\d", alone) else None)
+                chosen[index] = next((p for p in own if label_key(p) in keys), town)
+        found = pa.array(chosen, pa.large_string())
+    named = from_text(cells.name, found)
+    return Cells(cells.name, cells.spread(named.codes, -1), named.distinct)
+
+
+def _with_commas(text: pa.Array) -> pa.Array:
+    if matches(text, r"[\n;|，]| [-–] ").any():
+        text = pc.replace_substring_regex(text, r"[\n;|，]+| [-–] ", ",")
+    if not (parted := matches(text, ",")).all():
+        apart = pc.replace_substring_regex(
+            text, rf"(?i)(\d\w?|\d.* (?:{_AFTER})\.?) ((?:\d{{4,5}} )?\pL{{3}}[^\d]*$)", r"\1,\2"
+        )
+        text = pc.if_else(parted | matches(text, rf"(?i) ({_AFTER})\.?$"), text, apart)
+    # A house number between commas belongs to its street.
+    return pc.replace_substring_regex(text, r"^(\d{1,4}\w?),", r"\1")
+
+
+def _from_end(text: pa.Array, part: int) -> pa.Array:
+    """The part at this distance from the end, unless it comes before or with the street."""
+    pieces = pc.split_pattern(text, ",")
+    codes, distinct = encode(pieces.flatten())
+    offsets = np.asarray(pieces.offsets)
+    wanted = offsets[1:] - part
+    used, codes = np.unique(np.where(wanted > offsets[:-1], codes[wanted.clip(0)], -1), False, True)
+    found = _cleaned(by_row(distinct, used)).take(codes)
+    later = rf"(?i)(,[^,]*\b({_AFTER})\.? *|, *\d{{1,3}}\w? *)(,[^,]*){{0,{max(0, part - 2)}}}$"
+    return pc.if_else(matches(text, later), None, found) if part > 1 else found
+
+
+def _first(text: pa.Array) -> pa.Array:
+    eastern = pc.struct_field(pc.extract_regex(text, _EAST_ASIAN), "town")
+    slavic = pc.extract_regex(text, r"^[\d, ]*(?P<town>(?:г\. ?)?\p{Cyrillic}[\p{Cyrillic}-]+),")
+    return _cleaned(pc.coalesce(eastern, pc.struct_field(slavic, "town")))
+
+
+def _cleaned(parts: pa.Array) -> pa.Array:
+    """Parts without their postcodes, and null for those that are a street."""
+    text = pc.replace_substring_regex(parts, _POSTCODE, "")
+    text = pc.replace_substring_regex(pc.utf8_trim(text, " -()"), _PREFIX, "")
+    street = matches(text, _STREET) | matches(text, _ADDRESS) | ~matches(text, r"^\pL")
+    return pc.if_else(street, None, text)
