@@ -14,7 +14,7 @@ from reportgen.tables.cells import Cells, Floats, Grid, Indices, Mask, Origins
 from reportgen.tables.names import quoted
 from reportgen.tables.requests import Requests, resolve_requests
 from reportgen.tables.roles.bearing import Bearing
-from reportgen.tables.roles.casting import cast_columns, find_doubts
+from reportgen.tables.roles.casting import cast_columns, find_doubts, recast_codes
 from reportgen.tables.roles.exclusions import IDENTITIES, names_an_id, row_groups
 from reportgen.tables.roles.items import find_keys, item_groups, twin_groups
 from reportgen.tables.roles.leaks import find_leaks
@@ -138,6 +138,11 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         aids=[c for c in typed if c.name == asked.estimates],
     )
     priced = {asked.target, asked.estimates, *(leak.name for leak in leaks)}
+    dating = sale_dates.columns if sale_dates else ()
+    recast_codes(
+        cast, [c for c in others if c.name not in priced], bearing, {*asked.kinds, *dating}
+    )
+    typed = [c if c.name in timely else cast.typed[c.name] for c in typed]
     if keys and returning:
         items = item_groups(keys, copies)
     else:

@@ -1,6 +1,6 @@
 """Give each column its kind and its role: as the study says, or else by its values."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -58,14 +58,7 @@ def cast_columns(
             _as_told(cast, cells, conventions, asked)
         else:
             _by_values(cast, cells, conventions, asked, bearing, repeats)
-    by_name, typed = {cells.name: cells for cells in columns}, list(cast.typed.values())
-    for name, kind in find_codes(typed, find_coordinates(typed), bearing).items():
-        if name in asked.kinds:
-            continue
-        if kind == "maybe":
-            cast.maybe_codes.append(name)
-        else:
-            cast.typed[name] = label_column(by_name[name], kind=kind)
+    typed = list(cast.typed.values())
     for name in _house_numbers(columns):
         if name not in asked.kinds:
             cast.roles[name] = "personal"
@@ -75,6 +68,19 @@ def cast_columns(
             cast.roles[column.name] = "personal"
             del cast.typed[column.name]
     return cast
+
+
+def recast_codes(
+    cast: Cast, columns: Sequence[Cells], bearing: Bearing, told: Collection[str]
+) -> None:
+    """Make labels of the numbers that prove to be codes. `columns` must hold no leak."""
+    by_name = {cells.name: cells for cells in columns}
+    typed = [column for column in cast.typed.values() if column.name in by_name]
+    for name, kind in find_codes(typed, find_coordinates(typed), bearing).items():
+        if kind == "maybe":
+            cast.maybe_codes.append(name)
+        elif name not in told:
+            cast.typed[name] = label_column(by_name[name], kind=kind)
 
 
 def _as_told(cast: Cast, cells: Cells, conventions: Conventions, asked: Requests) -> None:

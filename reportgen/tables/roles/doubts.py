@@ -14,7 +14,7 @@ from reportgen.tables.values.dates import dates_from_numbers, dates_in_format, t
 FEW_BANDS = 12
 _DATE_SHAPE = (
     r"(^|\s)(\d\d?[-/.]\d\d?[-/.](19|20)\d\d|(19|20)\d\d[-/.]\d\d?[-/.]\d\d?)(\s|$)"
-    r"|^\d\d/\d\d/\d\d$|^\d\d?\.? \pL{3,}\.? (19|20)\d\d\b"
+    r"|^\d\d/\d\d/\d\d$|^\d\d?\.? [^\s\d]{3,} (19|20)\d\d\b"
 )
 _FORMATS = [
     mark.join(parts)
@@ -32,16 +32,16 @@ def date_doubt(cells: Cells, column: Column | None, *, matters: bool) -> Doubt |
     named = named and not (headings.MONEY.within(name) or headings.QUANTITY.within(name))
     stated = sample.share(~sample.matching(MISSING))
     if column is None:
-        shape = r"\p{Nd}.*\p{Nd}.*\p{Nd}.*\p{Nd}" if named else _DATE_SHAPE
+        shape = r"\d.*\d.*\d.*\d" if named else _DATE_SHAPE
         alike = sample.share(sample.matching(shape) & ~sample.matching("^.{40}")) > stated / 2
     elif column.kind == "numeric":
         values = column.lookup[np.isfinite(column.lookup)][:2000].astype(float)
-        alike = len(values) > 0 and np.median(values) > 2200
+        alike = len(values) > 0 and bool(np.median(values) > 2200)
         if alike and not named:
             # A spreadsheet's day numbers or Unix time, if all of them fall in recent years.
             days = dates_from_numbers(values)
             recent = (days > today() - 25 * 365) & (days <= today())
-            alike = not is_measured(name) and len(values) > FEW_BANDS and recent.all()
+            alike = not is_measured(name) and len(values) > FEW_BANDS and bool(recent.all())
     else:
         return None
     if not alike:
@@ -67,7 +67,7 @@ def amount_doubt(cells: Cells, bearing: Bearing) -> Doubt | None:
         return None
     sample, named = cells.take(bearing.rows[:: len(bearing.rows) // 1000 + 1]), is_measured(name)
     # Without a name to go by, a title or a reference number must not pass for an amount.
-    shape = r"^\D{0,20}\d.{0,50}$" if named else r"^(\pL{1,6}\.? |[^\pL\d]{0,3})\d\S*( \S+){0,3}$"
+    shape = r"^\D{0,20}\d.{0,50}$" if named else r"^([^\s\d]{1,7} |[^\w\s]{0,3})\d\S*( \S+){0,3}$"
     shaped = sample.matching(shape) & ~sample.matching(r"^(19|20)\d\d[-/ ]\S|^0\d")
     if sample.share(shaped) <= 0.6 * sample.share(~sample.matching(MISSING)):
         return None

@@ -11,7 +11,7 @@ from reportgen.tables.cells import BLANK, Cells, Floats, Indices
 from reportgen.tables.names import words
 from reportgen.tables.roles.bearing import Bearing
 from reportgen.tables.roles.people import names_people
-from reportgen.tables.values.addresses import is_address, is_street
+from reportgen.tables.values.addresses import LETTER, is_address, is_street
 from reportgen.tables.values.columns import Column, holds_postcodes, is_place
 
 # Two rows that differ only in these are the same record twice.
@@ -25,8 +25,8 @@ GROUPING_SHARE = 0.25
 # Names are learned by their words if there are more than this, and this share of rows has its own.
 FEW_NAMES, OFTEN_NEW = 50, 0.05
 
-_WORDS = r"\pL.*\s|\s.*\pL|\p{Han}|\pL{3}.*[_,;|].*\pL{3}"
-_PHRASE = r"\pL{2}.*[\s_].+[\s_].*\pL|\pL{2}\W?[,;|]\W{0,2}\pL{2}"
+_WORDS = rf"{LETTER}.*\s|\s.*{LETTER}|[㐀-鿿]|{LETTER}{{3}}.*[_,;|].*{LETTER}{{3}}"
+_PHRASE = rf"{LETTER}{{2}}(.*[\s_].+[\s_].*{LETTER}|\W?[,;|]\W{{0,2}}{LETTER}{{2}})"
 _LINK = r"(?i)^(https?://|www\.|/[\w-]+/)|\.(jpe?g|png|webp|html?)$"
 _CONTACT = (
     r"^[^@\s]+@[^@\s]+\.\w+$|"

@@ -16,11 +16,13 @@ from reportgen.tables.values.columns import Column, is_place
 
 _GIVEN = frozenset(lexicon.merged(lexicon.GIVEN_NAMES).split() + lexicon.TITLES.split())
 _THINGS = frozenset(lexicon.merged(lexicon.THINGS).split())
-_WORD = r"[\p{Lu}\p{Lo}][\pL\pM'’.-]*"
-_FULL_NAME = rf"^{_WORD}(,? (({'|'.join(lexicon.PARTICLES.split())}|&) )*{_WORD}){{1,4}}$"
+_PARTICLES = frozenset([*lexicon.PARTICLES.split(), "&"])
+_LETTERED = re.compile(r"[^\W\d_][^\d_()\[\]:;|+%]{1,60}")
 _FAMILY = "|".join(lexicon.merged(lexicon.FAMILY_NAMES).split())
-_EASTERN_NAME = rf"^({_FAMILY})[ \x{{3000}}]?[\p{{Han}}\p{{Hangul}}\p{{Hiragana}}]{{1,3}}$"
-_EASTERN_PLACE = "[区區市县縣镇鎮村町路街駅站园園苑동구시군역]$"
+# A district or a station may start like a family name, but ends in a word of its own.
+_EASTERN_NAME = re.compile(
+    rf"({_FAMILY})\s?\w{{1,3}}(?<![区區市县縣镇鎮村町路街駅站园園苑동구시군역])"
+)
 # With fewer different labels than this, only a known given name or the header shows people.
 FEWEST_NAMES = 6
 
@@ -28,23 +30,22 @@ FEWEST_NAMES = 6
 def names_people(cells: Cells, bearing: Bearing) -> bool:
     """Whether the labels are people's names, whatever the header."""
     sample = cells.sample()
-    stated = ~sample.matching(MISSING)
-    lettered = stated & sample.matching(r"^\pL[\pL\pM'’.,&/ -]{1,60}$")
-    if lettered.sum() <= stated.sum() / 2:
+    stated = sample.text.filter(~sample.matching(MISSING)).to_pylist()
+    lettered = list(filter(_LETTERED.fullmatch, stated))
+    if len(lettered) <= len(stated) / 2:
         return False
-    names = [found for text in sample.text.filter(lettered).to_pylist() if (found := _words(text))]
+    names = [found for text in lettered if (found := words(text.lower()).split())]
     plain = [name for name in names if _THINGS.isdisjoint(name) and len(name) <= 6]
     given = sum(not _GIVEN.isdisjoint((*name[:2], name[-1])) for name in plain)
     placed = is_place(cells.name) or headings.MODEL.within(cells.name)
-    eastern = sample.matching(_EASTERN_NAME) & ~sample.matching(_EASTERN_PLACE)
     if given >= max(2, (0.6 if placed else 0.3) * len(names)):
         return True
-    if eastern.sum() >= max(3, 0.6 * len(names)):
+    if sum(bool(_EASTERN_NAME.fullmatch(text)) for text in lettered) >= max(3, 0.6 * len(names)):
         return True
     # A register of owners has firms among its people.
     if placed or len(plain) < 0.6 * len(names) or headings.NOT_PLACE.within(cells.name):
         return False
-    full = sample.matching(_FULL_NAME).sum() >= 0.8 * len(names)
+    full = sum(map(_is_full_name, lettered)) >= 0.8 * len(names)
     if headings.PERSON.within(cells.name):
         return bool(full or len(names) >= FEWEST_NAMES)
     if not full or len(names) < FEWEST_NAMES:
@@ -52,8 +53,10 @@ def names_people(cells: Cells, bearing: Bearing) -> bool:
     return _mix_freely(plain) or not _bears_on_price(cells, bearing)
 
 
-def _words(text: str) -> list[str]:
-    return words(text.lower()).split()
+def _is_full_name(text: str) -> bool:
+    """Two to five words, each with a capital if its script has any."""
+    parts = [part for part in text.split() if part not in _PARTICLES]
+    return 2 <= len(parts) <= 5 and all(p[0].isalpha() and not p[0].islower() for p in parts)
 
 
 def _mix_freely(names: Sequence[Sequence[str]]) -> bool:

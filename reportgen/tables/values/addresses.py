@@ -15,33 +15,35 @@ _AFTER, _BEFORE, _JOINED = (
     "|".join(lexicon.merged(words).split())
     for words in (lexicon.STREET_AFTER, lexicon.STREET_BEFORE, lexicon.STREET_ENDINGS)
 )
-_START, _END = r"(?:^|[^\pL\pN])", r"(?:$|[^\pL\pN])"
+# Arrow compiles a pattern for every call, which takes far longer with Unicode's own classes.
+LETTER, CAPITAL = r"[^\x00-@\[-`{-\xbf]", "[A-ZÀ-ÞА-Я]"
+_HAN, _HANGUL = "[㐀-鿿]", "[가-힣]"
 _HOUSE = r"\d{1,5}[a-z]?(?:[-/]\d+[a-z]?)?"
-_NAME = r"(?:[\pL'.-]+ |\d+(?:st|nd|rd|th) )"
+_NAME = r"(?:[^\s\d,]+ |\d+(?:st|nd|rd|th) )"
 _ADDRESS = (
-    rf"(?i){_START}{_HOUSE},? {_NAME}{{1,4}}(?:{_AFTER})\.?(?:$|[,;]| (?:[ns]?[ew]?\b|apt|unit|#))"
+    rf"(?i)\b{_HOUSE},? {_NAME}{{1,4}}(?:{_AFTER})\.?(?:$|[,;]| (?:[nsew]{{1,2}}\b|apt|unit|#))"
     rf"|^{_HOUSE},? (?:{_NAME}{{1,3}}(?:street|road|avenue|lane)|(?:bis )?(?:{_BEFORE})\.?) "
-    rf"|(?:\pL{{2}} ?(?:{_JOINED})|\pL (?:{_AFTER}))\.?,? (?:no:? ?)?{_HOUSE}(?:$|[,. ])"
-    rf"|(?:^|[,:] )(?:{_BEFORE})(?:\. ?| )[\pL'. -]{{2,40}},? (?:n[oº°r]?\.? ?|д\. ?)?\d"
+    rf"|{LETTER}(?: ?(?:{_JOINED})| (?:{_AFTER}))\.?,? (?:no:? ?)?{_HOUSE}(?:$|[,. ])"
+    rf"|(?:^|[,:] )(?:{_BEFORE})(?:\. ?| )(?:[^\s\d,]+,? ){{1,5}}(?:n[oº°r]?\.? ?|д\. ?)?\d"
     r"|^(?:calle|carrera|lane) \d+\w? ?(?:#|no|off)"
-    r"|\p{Han}[\d０-９]+(?:[号號]$|[号號][^线線]|丁目|番地|-\d+-\d)|[로길] ?\d+(?:$|[-, ])"
+    rf"|{_HAN}[\d０-９]+(?:[号號]$|[号號][^线線]|丁目|番地|-\d+-\d)|[로길] ?\d+(?:$|[-, ])"
 )
-_STREET = rf"(?i)(?:\pL\S* (?:{_AFTER})|{_JOINED})\.?(?: [nsew]{{1,2}})?$|^(?:{_BEFORE})[. ]"
-_NUMBERED = r"^\d[\w-]*,? +\pL|\pL[.,]? +\d+\w?(/\d+\w?)?(,|$)"
+_STREET = rf"(?i)(?:\S (?:{_AFTER})|{_JOINED})\.?(?: [nsew]{{1,2}})?$|^(?:{_BEFORE})[. ]"
+_NUMBERED = rf"^\d[\w-]*,? +{LETTER}|{LETTER}[.,]? +\d+\w?(/\d+\w?)?(,|$)"
 _BARE = re.compile(r"(?:(\d{1,4})[a-zA-Z]?,? )?([^\d,]{4,}?)(?:,? (\d{1,3})[a-zA-Z]?(?:/\d+)?)?")
 # The same within a sentence, where a wrong match costs a few words.
 IN_PROSE = (
-    rf"\b{_HOUSE},? (?:\p{{Lu}}[\pL'.-]* ){{1,3}}(?i:{_AFTER})\b"
-    rf"|\pL{{3,}}(?:{_JOINED})\.? {_HOUSE}\b"
-    rf"|\b(?:{_HOUSE},? )?(?i:{_BEFORE})\.? (?:\p{{Ll}}{{2,5}} )?(?:\p{{Lu}}\pL+,? ){{1,3}}\d{{1,3}}\b"
-    rf"|\b{_HOUSE},? (?:rue|avenue|boulevard) (?:\p{{Ll}}{{1,3}} ){{0,2}}\pL+"
+    rf"\b{_HOUSE},? (?:{CAPITAL}[^\s\d]* ){{1,3}}(?i:{_AFTER})\b"
+    rf"|{LETTER}+(?:{_JOINED})\.? {_HOUSE}\b"
+    rf"|\b(?i:{_BEFORE})\.? (?:[a-z]{{2,5}} )?(?:{CAPITAL}{LETTER}+,? ){{1,3}}\d{{1,3}}\b"
+    rf"|\b{_HOUSE},? (?:rue|avenue|boulevard) (?:[a-z]{{1,3}} ){{0,2}}{LETTER}+"
 )
 _POSTCODE = r"\b(?:[A-Z]{1,2}\d[A-Z\d]?(?: ?\d[A-Z]\w)?|\d{4} ?[A-Z]{2}|\d[\d -]{2,}\d)\b"
 _PREFIX = r"(?i)^(?:(?:city|town|borough|municipality) of|г\.|город) ?"
 # These scripts write an address from the largest unit down, without commas.
 _EAST_ASIAN = (
-    r"^[〒\d -]*(?P<town>\p{Han}\D{0,10}?[区區]|\p{Han}\D{0,8}?[市县縣鎮镇町村郡]"
-    r"|\p{Hangul}[\p{Hangul} ]{1,15}[시군구] )"
+    rf"^[〒\d -]*(?P<town>{_HAN}\D{{0,10}}?[区區]|{_HAN}\D{{0,8}}?[市县縣鎮镇町村郡]"
+    rf"|(?:{_HANGUL}+ ){{0,2}}{_HANGUL}+[시군구] )"
 )
 # Where the town may be: so many parts before the end, or at the start.
 PARTS, FIRST = (4, 3, 2, 1), -1
@@ -53,7 +55,7 @@ def is_address(cells: Cells) -> bool:
     """Whether many cells are a street and a house number."""
     sample = cells.sample()
     stated = sample.share(~sample.matching(MISSING))
-    if sample.share(sample.matching(r"\p{Nd}")) <= 0.3 * stated:
+    if len(cells.distinct) < 4 or sample.share(sample.matching(r"[\d０-９]")) <= 0.3 * stated:
         return False
     if (
         headings.ADDRESS.within(cells.name)
@@ -122,7 +124,7 @@ def _with_commas(text: pa.Array) -> pa.Array:
         text = pc.replace_substring_regex(text, r"[\n;|，]+| [-–] ", ",")
     if not (parted := matches(text, ",")).all():
         apart = pc.replace_substring_regex(
-            text, rf"(?i)(\d\w?|\d.* (?:{_AFTER})\.?) ((?:\d{{4,5}} )?\pL{{3}}[^\d]*$)", r"\1,\2"
+            text, rf"(?i)(\d\w?|\d.* (?:{_AFTER})\.?) ((?:\d{{4,5}} )?{LETTER}{{3}}\D*$)", r"\1,\2"
         )
         text = pc.if_else(parted | matches(text, rf"(?i) ({_AFTER})\.?$"), text, apart)
     # A house number between commas belongs to its street.
@@ -143,7 +145,7 @@ def _from_end(text: pa.Array, part: int) -> pa.Array:
 
 def _first(text: pa.Array) -> pa.Array:
     eastern = pc.struct_field(pc.extract_regex(text, _EAST_ASIAN), "town")
-    slavic = pc.extract_regex(text, r"^[\d, ]*(?P<town>(?:г\. ?)?\p{Cyrillic}[\p{Cyrillic}-]+),")
+    slavic = pc.extract_regex(text, r"^[\d, ]*(?P<town>(?:г\. ?)?[Ѐ-ӿ-]+),")
     return _cleaned(pc.coalesce(eastern, pc.struct_field(slavic, "town")))
 
 
@@ -151,5 +153,5 @@ def _cleaned(parts: pa.Array) -> pa.Array:
     """Parts without their postcodes, and null for those that are a street."""
     text = pc.replace_substring_regex(parts, _POSTCODE, "")
     text = pc.replace_substring_regex(pc.utf8_trim(text, " -()"), _PREFIX, "")
-    street = matches(text, _STREET) | matches(text, _ADDRESS) | ~matches(text, r"^\pL")
+    street = matches(text, _STREET) | matches(text, _ADDRESS) | ~matches(text, f"^{LETTER}")
     return pc.if_else(street, None, text)

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from reportgen.tables.cells import MISSING, Cells, encode
-from reportgen.tables.values.addresses import IN_PROSE
+from reportgen.tables.values.addresses import CAPITAL, IN_PROSE, LETTER
 from reportgen.tables.values.columns import Column
 
 # Links, mail addresses and telephone numbers, which sellers put into descriptions.
@@ -14,7 +14,7 @@ _CONTACTS = (
 )
 _PERSON = (
     r"\b(Mrs?|Ms|Herrn?|Frau|Mme|Sra?|[Cc]ontact|[Cc]all|[Aa]sk for|[Ll]isted by|[Aa]gent|"
-    r"Ansprechpartner)[.:]?( \p{Lu}[\pL'-]+){1,2}"
+    rf"Ansprechpartner)[.:]?( {CAPITAL}{LETTER}+){{1,2}}"
 )
 
 
