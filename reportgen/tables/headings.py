@@ -139,7 +139,7 @@ _NAMED_AREA = (
     r"arrondissement departement barrio distrito ciudad municipio provincia comuna colonia "
     r"bairro cidade comune citta quartiere wijk buurt gemeente (?:woon)?plaats miasto dzielnica "
     r"ilce mahalle sehir kommun район город регион округ область 区域 城区 行政区 城市 小区 商圈 "
-    r"板块 区县 市区町村 都道府県 地区 시군구"
+    r"板块 鄉鎮市區 区县 市区町村 都道府県 地区 시군구"
 )
 POSTCODE = Heading(_POSTCODE)
 AREA_NAME = Heading(f"{_POSTCODE} {_NAMED_AREA}")

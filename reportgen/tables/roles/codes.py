@@ -76,9 +76,13 @@ def find_codes(
         elif placed or sort or compact or _look_like_codes(codes):
             others = [c for c in columns if c is not column and c.name not in (coordinates or ())]
             rest = bearing.logs - rough_prices(bearing, others, bearing.rows[:0])[0]
-            if _is_jagged(labels, rest) and _is_jagged(labels, bearing.logs):
-                sure = placed and not headings.SIZE.within(name)
-                found[name] = "place" if sure else "category" if sort else "maybe"
+            jagged = _is_jagged(labels, rest) and _is_jagged(labels, bearing.logs)
+            # Districts are often numbered from the centre outwards, which smooths their prices.
+            numbered = _look_like_codes(codes) and explained(labels, rest)
+            if placed and not headings.SIZE.within(name) and (jagged or numbered):
+                found[name] = "place"
+            elif jagged:
+                found[name] = "category" if sort else "maybe"
     return found
 
 

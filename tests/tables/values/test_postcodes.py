@@ -54,8 +54,8 @@ def test_markets_keep_their_whole_codes(homes, read):
 
 
 def test_the_study_can_call_numbers_places(homes, save):
-    path = save(homes.assign(bez=np.arange(60) % 7 + 1))
+    path = save(homes.assign(sub=np.arange(60) % 7 + 1))
     settings = {"data": {"source": str(path)}}
-    assert read_table(make_study(settings)).kinds["bez"] == "numeric"
-    table = read_table(make_study(settings | {"columns": {"bez": {"kind": "place"}}}))
-    assert (table.kinds["bez"], table.features.bez[0]) == ("place", "1")
+    assert read_table(make_study(settings)).kinds["sub"] == "numeric"
+    table = read_table(make_study(settings | {"columns": {"sub": {"kind": "place"}}}))
+    assert (table.kinds["sub"], table.features["sub"][0]) == ("place", "1")
