@@ -133,7 +133,8 @@ _POSTCODE = (
     r"pin_code eircode postnummer kod_pocztowy почтовый_индекс 邮编 郵便番号"
 )
 _NAMED_AREA = (
-    r"neighbou?rhoods? nbhd nbrhd district borough suburb city town county region(?:name)? province "
+    r"neighbou?rhoods? nbhd nbrhd district borough suburb city town "
+    r"county region(?:name)? province "
     r"municipality locality postal_town council ward village parish country census_tract "
     r"\w*bezirk stadt(?:teil)? ortsteil gemeinde \w*kreis bundesland ville commune quartier "
     r"arrondissement departement barrio distrito ciudad municipio provincia comuna colonia "

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from reportgen.cli import main
+from reportgen.study import make_study
+from reportgen.tables import read_table
 
 CASES = Path(__file__).parent / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text(encoding="utf-8"))
@@ -52,5 +54,5 @@ def test_a_report_shows_nothing_that_it_should_not(name, tmp_path):
     # A page's own styles and scripts have brackets and quotation marks too.
     page = written[-1].read_text(encoding="utf-8").split("<body")[1].replace("&#39;", "'")
     assert not [text for text in expected["not_shown"] if text in page + json.dumps(results)]
-    flagged = next(check for check in results["checks"] if check["code"] == "sensitive_feature")
-    assert set(flagged["columns"]) >= set(expected.get("left_out_or_flagged", ()))
+    study = make_study({"data": {"source": str(CASES / name), "target": expected["target"]}})
+    assert set(read_table(study).sensitive) >= set(expected.get("left_out_or_flagged", ()))

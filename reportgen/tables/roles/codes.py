@@ -76,7 +76,7 @@ def find_codes(
         elif placed or sort or compact or _look_like_codes(codes):
             others = [c for c in columns if c is not column and c.name not in (coordinates or ())]
             rest = bearing.logs - rough_prices(bearing, others, bearing.rows[:0])[0]
-            jagged = _is_jagged(labels, rest) and _is_jagged(labels, bearing.logs)
+            jagged = _is_jagged(labels, rest) and bearing.trend(values) < 0.3
             # Districts are often numbered from the centre outwards, which smooths their prices.
             numbered = _look_like_codes(codes) and explained(labels, rest)
             if placed and not headings.SIZE.within(name) and (jagged or numbered):

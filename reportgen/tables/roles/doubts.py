@@ -63,11 +63,14 @@ def amount_doubt(cells: Cells, bearing: Bearing) -> Doubt | None:
     """A doubt about a column of labels or text, if its cells are mostly one amount each."""
     name = cells.name
     labels = (headings.MODEL, headings.CODE, headings.SORT, headings.ID)
-    if len(cells.distinct) <= FEW_BANDS or is_place(name) or any(h.within(name) for h in labels):
+    # "Area" may name a size as well as a district.
+    placed = is_place(name) and not headings.SIZE.within(name)
+    if len(cells.distinct) <= FEW_BANDS or placed or any(h.within(name) for h in labels):
         return None
     sample, named = cells.take(bearing.rows[:: len(bearing.rows) // 1000 + 1]), is_measured(name)
+    named = named and not is_place(name)
     # Without a name to go by, a title or a reference number must not pass for an amount.
-    shape = r"^\D{0,20}\d.{0,50}$" if named else r"^([^\s\d]{1,7} |[^\w\s]{0,3})\d\S*( \S+){0,3}$"
+    shape = r"^\D{0,20}\d.{0,50}$" if named else r"^([^\s\d]{1,7} |[^\w\s]{0,3})\d\S*( \S+){0,4}$"
     shaped = sample.matching(shape) & ~sample.matching(r"^(19|20)\d\d[-/ ]\S|^0\d")
     if sample.share(shaped) <= 0.6 * sample.share(~sample.matching(MISSING)):
         return None

@@ -116,9 +116,9 @@ def _text_reason(cells: Cells, spread: float, repeats: float, bearing: Bearing) 
     if not prose and (spread > 0.1 or not headings.STREET.within(name)) and is_address(cells):
         return "address"
     # Under "address", some portals give the neighbourhood, and registries the street alone.
-    if spread > GROUPING_SHARE and not prose and not headings.AREA_NAME.within(name):
-        if headings.ADDRESS.within(name) or is_street(cells):
-            return "address"
+    fine = spread > GROUPING_SHARE and not prose and not headings.AREA_NAME.within(name)
+    if fine and (headings.ADDRESS.within(name) or is_street(cells)):
+        return "address"
     if names_people(cells, bearing):
         return "personal"
     of_people = headings.PERSON.within(name) and not is_place(name) and not prose

@@ -24,7 +24,7 @@ MAX_TERMS = 5
 MAX_RATES = 12
 # Columns of money that are tried in pairs.
 MAX_AMOUNTS = 30
-# So many amounts are tried as what a discount is taken from, if their logs are this near the price's.
+# So many amounts are tried as the base of a discount, if their logs are this near the price's.
 MAX_BASES, MAX_ADJUSTMENT = 3, 1.5
 # A commission or a premium is charged on the price even if its rate varies by this much.
 CHARGE_SLACK = 0.15

@@ -124,7 +124,9 @@ def _with_commas(text: pa.Array) -> pa.Array:
         text = pc.replace_substring_regex(text, r"[\n;|，]+| [-–] ", ",")
     if not (parted := matches(text, ",")).all():
         apart = pc.replace_substring_regex(
-            text, rf"(?i)(\d\w?|\d.* (?:{_AFTER})\.?) ((?:\d{{4,5}} )?{LETTER}{{3}}\D*$)", r"\1,\2"
+            text,
+            rf"(?i)(\d.* (?:{_AFTER})\.?|\D \d+\w?) ((?:\d{{4,5}} )?{LETTER}{{3}}\D*$)",
+            r"\1,\2",
         )
         text = pc.if_else(parted | matches(text, rf"(?i) ({_AFTER})\.?$"), text, apart)
     # A house number between commas belongs to its street.

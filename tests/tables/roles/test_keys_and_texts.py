@@ -85,7 +85,7 @@ def test_keys_do_not_depend_on_spelling_or_machine():
 def test_rows_alike_in_all_but_date_and_price_are_one_item(register, study):
     random = np.random.default_rng(0)
     frame = register().assign(
-        lot=random.integers(100, 2000, 400), built=random.integers(1900, 2020, 400)
+        lot=random.lognormal(7, 1, 400).round(1), built=random.integers(1900, 2020, 400)
     )
     assert study(resold(frame)).items.tolist() == [*range(400), *range(60)]
 
