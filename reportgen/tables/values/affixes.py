@@ -58,9 +58,9 @@ _BOUND = re.compile(r"[<>≤≥]|\b(under|below|up to|less|more|bis|unter|до|h
 # The open end of a scale, as in "2,000 or more" and "under 20".
 _OPEN_END = re.compile(
     r"[<>≤≥]=?|\+|以[上下内]|未満|超|이[상하]|미만|\bplus$"
-    r"|\b(or|and|oder|und|ou|et|o|y|e|of|en|eller|lub|i|и|или|ve) (more|over|above|up|greater|larger"
-    r"|less|fewer|under|below|mehr|weniger|plus|moins|m[aá]s|mais|menos|più|oltre|meno|meer"
-    r"|minder|mer|więcej|более|больше|менее|üzeri)\b"
+    r"|\b(or|and|oder|und|ou|et|o|y|e|of|en|eller|lub|i|и|или|ve) (more|over|above|up|greater"
+    r"|larger|less|fewer|under|below|mehr|weniger|plus|moins|m[aá]s|mais|menos|più|oltre|meno"
+    r"|meer|minder|mer|więcej|более|больше|менее|üzeri)\b"
     r"|\b(over|above|under|below|at least|(more|less) than|über|unter|(mehr|weniger) als"
     r"|(plus|moins|m[aá]s|mais|menos) de|oltre|meer dan|powyżej|ponad|более|свыше|менее)\b"
 )
