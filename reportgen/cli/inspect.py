@@ -59,8 +59,9 @@ def _init(options: argparse.Namespace) -> int:
     study = study_from(options, *options.source)
     table = read_table(study)
     name = table.source.name if "://" in study.data.source else study.name
-    # "sales.csv.gz" and "sales.db" both make sales.toml.
-    path = Path(re.sub(r"(?i)(\.[a-z]\w{1,6})?$", ".toml", name, count=1))
+    # "sales.csv.gz" and a database "sales.db" both make sales.toml.
+    wrapped = "://" in study.data.source or study.data.source.endswith(".gz")
+    path = Path(f"{Path(name).stem if wrapped else name}.toml")
     text = study_file(table, study.data, path)
     if study.data.other_sources:
         parts = json.dumps([Path(part).as_posix() for part in options.source], ensure_ascii=False)
