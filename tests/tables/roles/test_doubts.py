@@ -15,7 +15,7 @@ RANDOM = np.random.default_rng(5)
 
 def coded(frame):
     """Twenty districts, under a name that says nothing."""
-    code = np.arange(400) % 20
+    code = np.random.default_rng(2).integers(0, 20, 400)
     level = np.random.default_rng(1).lognormal(0, 0.3, 20)[code]
     return frame.assign(x7=code + 1, price=(frame.price * level).round(-2))
 
