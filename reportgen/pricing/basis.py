@@ -14,7 +14,7 @@ from reportgen.pricing.periods import periods_of
 from reportgen.pricing.rows import Floats, Layout, Matrix, Part, Rows
 
 # The ridge penalties of words: for the price, and for what the other columns leave of it.
-ALONE, BESIDE = 0.5, 2.0
+ALONE, BESIDE = 0.5, 4.0
 # A size is followed to this multiple of the table's largest, at a slope that has faded a little.
 FURTHEST, FADING = 3.0, 0.9
 # Sizes are told by their names, or else by this correlation of their logarithm with the price's.
@@ -96,6 +96,7 @@ class Basis(Part, frozen=True, kw_only=True):
             raw=raw.plain(),
             rows=rows,
             outcome=outcome - basis.beyond(z),
+            log_price=log_price,
             weights=weights,
             linear=linear,
             fitted=own,

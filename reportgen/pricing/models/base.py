@@ -18,6 +18,7 @@ class Training:
     rows: Rows
     # The price at the table's end, or its logarithm.
     outcome: Floats
+    log_price: bool
     weights: Floats
     linear: Linear
     fitted: Floats

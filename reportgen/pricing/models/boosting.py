@@ -13,9 +13,11 @@ from reportgen.pricing.models.encoding import category_means, encode, means_of
 from reportgen.pricing.models.terms import BLOCK
 from reportgen.pricing.rows import Floats, Index, Matrix, Part
 
-# Starting from half of the linear fit keeps its smooth slopes and leaves the trees room to
-# correct it.
-HEAD_START = 0.5
+# The trees start from this share of the linear fit, the larger the more of the outcome it explains.
+# That keeps its smooth slopes, and leaves them room to correct it.
+HEAD_START = 0.4, 0.95
+# The average miss is in money, so a dear row counts for more: by this power of its estimate.
+DEARNESS = 0.5
 # A category with fewer rows per value than this would learn its own rows' prices by heart.
 SPARSE = 30
 STREET, DISTRICT = 6, 30
@@ -72,8 +74,8 @@ class Features(Part, frozen=True):
     # decide every later price.
     dates: dict[int, float]
 
-    def __call__(self, x: Matrix, *, own: bool) -> Matrix:
-        """The columns with categories as their means, then the surroundings and the calendar."""
+    def __call__(self, x: Matrix, linear: Floats, *, own: bool) -> Matrix:
+        """Columns with categories as means; the surroundings, the calendar, the linear fit."""
         encoded = encode(x, self.means)
         for column, last in self.dates.items():
             np.minimum(encoded[:, column], last, out=encoded[:, column])
@@ -82,7 +84,7 @@ class Features(Part, frozen=True):
             parts.append(self.surroundings(x, own=own).T)
         for column in self.dates:
             parts.append(np.array([x[:, column] % 7, x[:, column] % 365.25 // 7]))
-        return np.vstack(parts).T
+        return np.vstack([*parts, linear.astype(np.float32)]).T
 
 
 class Boosting(Model, frozen=True, tag="boosting"):
@@ -91,6 +93,7 @@ class Boosting(Model, frozen=True, tag="boosting"):
     choices: ClassVar[tuple[int, ...]] = (10, 25, 50, 80, 120, 180, 250)
     member: ClassVar[bool] = True
     features: Features
+    head_start: float
     offset: float
     # The typical residual. The trees work in this unit, so that the settings suit any currency.
     unit: float
@@ -103,38 +106,45 @@ class Boosting(Model, frozen=True, tag="boosting"):
         dated = (column for column in rows.layout.dates if column in used)
         dates = {c: float(np.nanquantile(rows.x[:, c], 0.95, method="lower")) for c in dated}
         features = Features(used, means_of(rows, outcome), Surroundings.fit(training), dates)
-        x = features(rows.x, own=True)
+        x = features(rows.x, training.fitted, own=True)
         for column, means in features.means.items():
             if len(rows) < SPARSE * np.count_nonzero(means):
                 codes = rows.x[:, column].astype(np.intp)
                 crossed = _crossed_means(codes, outcome - outcome.mean(), len(means))
                 x[:, np.searchsorted(used, column)] = crossed
-        remainder = outcome - HEAD_START * training.fitted
-        offset = float(np.median(remainder))
-        unit = float(max(np.median(np.abs(outcome - training.fitted)), 0.05 * outcome.std())) or 1.0
+        miss = float(np.median(np.abs(outcome - training.fitted)))
+        explained = 1 - (miss / (0.6745 * outcome.std() or 1)) ** 2
+        head_start = float(np.clip(max(explained, 0) ** 3, *HEAD_START))
+        remainder = outcome - head_start * training.fitted
+        offset, unit = float(np.median(remainder)), float(max(miss, 0.05 * outcome.std())) or 1.0
         rising = np.isin(np.arange(x.shape[1]), np.searchsorted(used, training.linear.rising))
+        rising[-1] = rising.any()
+        weights = training.weights
+        if training.log_price:
+            weights = weights * np.exp(DEARNESS * (training.fitted - outcome.mean()).clip(-3, 3))
         trees = Booster.grow(
             x,
             (remainder - offset) / unit,
-            training.weights,
+            weights / weights.mean(),
             most,
             objective="huber",
-            alpha=1.5,
-            learning_rate=float(np.interp(np.log10(len(rows)), [3, 4.7], [0.08, 0.15])),
-            num_leaves=int(np.clip(len(rows) ** 0.5 / 4, 5, 63)),
-            min_data_in_leaf=int(np.clip(len(rows) // 10, 3, 10)),
+            alpha=1.2,
+            learning_rate=float(np.interp(np.log10(len(rows)), [3, 4.7], [0.09, 0.16])),
+            num_leaves=int(np.clip(len(rows) ** 0.5 / 3, 8, 63)),
+            min_data_in_leaf=int(np.clip(len(rows) // 10, 3, 6)),
+            max_bin=127,
             feature_fraction=min(0.5, 60 / x.shape[1]) if x.shape[1] > 2 else 1,
             monotone_constraints=rising.astype(int).tolist(),
             boost_from_average=False,
             feature_pre_filter=False,
             force_col_wise=True,
         )
-        return cls(features, offset, unit, trees)
+        return cls(features, head_start, offset, unit, trees)
 
     def path(self, asked: Asked, choices: tuple[int, ...]) -> Floats:
-        x = np.ascontiguousarray(self.features(asked.x, own=False))
+        x = np.ascontiguousarray(self.features(asked.x, asked.linear, own=False))
         steps = [self.trees.between(x, done, until) for done, until in pairwise((0, *choices))]
-        start = self.offset + HEAD_START * asked.linear
+        start = self.offset + self.head_start * asked.linear
         return np.asarray(start + self.unit * np.cumsum(np.array(steps), axis=0))
 
 
