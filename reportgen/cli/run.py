@@ -102,8 +102,8 @@ def _mail_or_hold(
     if ledger is None or run is None:
         return []
     held, mailing = hold_on(ledger, study, run), options.send or options.dry_run
-    faults: list[ReportgenError] = [held] if held and (mailing or run.held_model) else []
-    if published.alarm and not faults:
+    faults: list[ReportgenError] = [held] if held else []
+    if published.alarm and not held:
         print(f"warning: {published.alarm}", file=sys.stderr)
     try:
         if held and mailing and not options.dry_run:

@@ -86,7 +86,7 @@ def compare(previous: Results, current: Results, turnover: Turnover | None = Non
             or _fingerprints(previous) != _fingerprints(current)
             or abs(now.rows / before.rows - 1) >= ROWS_MOVE
             or any(move.clear for move in moves)
-            or _prices_moved(market, turnover, indexed=current.index is not None)
+            or _prices_moved(market, turnover)
         ),
         attention=attention,
         trend=(*(earlier if comparable else ()), now)[-TREND_LENGTH:],
@@ -174,10 +174,10 @@ def _market_move(previous: Results, current: Results) -> MarketMove | None:
     )
 
 
-def _prices_moved(market: MarketMove | None, turnover: Turnover | None, *, indexed: bool) -> bool:
-    """An index overrules the new rows' raw prices, which mostly follow the mix of what was sold."""
-    if indexed:
-        return market is not None and market.direction != "unclear"
+def _prices_moved(market: MarketMove | None, turnover: Turnover | None) -> bool:
+    """The index overrules the new rows' prices, which mostly follow the mix of what was sold."""
+    if market:
+        return market.direction != "unclear"
     return bool(turnover and turnover.new and turnover.new.prices in ("higher", "lower"))
 
 

@@ -68,7 +68,7 @@ def hold_on(ledger: Ledger, study: Study, run: Run) -> HeldError | None:
         return None
     model = f" {run.held_model} stays as it was." if run.held_model else ""
     return HeldError(
-        f"the report is held. {own.alarm}\n"
+        f"run {run.id} is held. {own.alarm}\n"
         f"If the data is right, release it with `reportgen send {study.file}`.{model}"
     )
 

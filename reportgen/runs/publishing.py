@@ -92,7 +92,8 @@ def publish(
                 folder / name: _stage(content, staging / f"new-{number}")
                 for number, (name, content) in enumerate(files.items())
             }
-            for number, path in enumerate([*staged, *stale]):
+            # Stale files first: where case does not count, one may have a new file's path.
+            for number, path in enumerate([*stale, *staged]):
                 _swap(path, staged.get(path), staging / f"old-{number}", undo)
             undo.pop_all()
     except OSError as error:

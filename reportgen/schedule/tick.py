@@ -18,7 +18,8 @@ from reportgen.ledger.runs import begin_run, finish_run, list_runs, mark_interru
 from reportgen.ledger.slots import save_slot, start_schedule, unsettled_slots
 from reportgen.runs.holding import hold_on
 from reportgen.runs.previous import previous_results
-from reportgen.runs.running import Start, check_destination, publish_run, recording_failure, tidy
+from reportgen.runs.publishing import check_model_file
+from reportgen.runs.running import Start, publish_run, recording_failure, tidy
 from reportgen.schedule import slots
 from reportgen.schedule.worker import Stopped, WorkerDiedError, produce_apart
 from reportgen.study import Study
@@ -167,7 +168,8 @@ def _run(this: Tick, slot: Slot) -> Run:
             raise this.flaw
         if this.study.email and this.study.email.has_readers:
             check_mail(this.study)
-        check_destination(this.study)
+        if this.study.model.file:
+            check_model_file(this.study.model.file)
         previous = previous_results(this.ledger, this.study, slot.time)
         production = produce_apart(
             this.study, previous, minutes=this.schedule.timeout_minutes, stop=this.stop

@@ -26,8 +26,8 @@ def test_a_run_by_hand_is_held_every_time_until_it_is_released(desk, production,
     study = write_study(tmp_path, server)
     assert desk("run", study, "--send") == 0
     desk.production = with_rows(production, 39)
-    assert desk("run", study) == 0
-    assert "warning: The data looks incomplete" in desk.err
+    # So that `run && send` releases nothing unseen.
+    assert desk("run", study) == 3
     assert desk("run", study, "--dry-run") == 3
     assert "Would send to nobody" in desk.out
     assert (desk("run", study, "--send"), desk("send", study, "--dry-run")) == (3, 0)
@@ -36,6 +36,15 @@ def test_a_run_by_hand_is_held_every_time_until_it_is_released(desk, production,
     assert [run["outcome"] for run in desk.history(study)] == ["done", "held", "held", "held"]
     assert (desk("send", study), desk("run", study, "--send")) == (0, 0)
     assert ["Check the data" in mail.html for mail in server.to(OWNER)] == [False, True, False]
+
+
+def test_with_nothing_to_hold_there_is_only_a_warning(desk, production, tmp_path):
+    study = write_study(tmp_path)
+    assert desk("run", study) == 0
+    desk.production = with_rows(production, 20)
+    for warned in (True, False):
+        assert desk("run", study) == 0
+        assert ("warning: The data looks incomplete" in desk.err) == warned
 
 
 def test_a_mended_export_is_set_against_the_last_good_one(desk, production, server, tmp_path):
