@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pandas as pd
 import pytest
 from invented import homes, shuffled
@@ -15,7 +17,9 @@ CLIENTS = homes(2, seed=5).assign(area=[90, 120], name=["North flat", "South fla
 
 
 def run(frame):
-    return reportgen.analyze(frame, clients=CLIENTS)
+    return reportgen.analyze(
+        frame, clients=CLIENTS, context={"collected": datetime.now(UTC).date()}
+    )
 
 
 @pytest.fixture(scope="module")

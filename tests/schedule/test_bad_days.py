@@ -41,8 +41,8 @@ def test_what_changed_is_set_against_what_the_readers_got(cli, tick, server, tmp
     assert [tick(study, day).returncode for day in (1, 2)] == [0, 0]
     frame.assign(price=frame.price * 1.2).to_csv(tmp_path / "sales.csv", index=False)
     assert cli("run", study, "--send", "--dry-run").returncode == 0
-    assert cli("run", study, "--exclude", "area", "--format", "html").returncode == 0
-    assert json.loads((latest(study) / "results.json").read_bytes())["verdict"] != "use"
+    assert cli("run", study, "--exclude", "area,quality", "--format", "html").returncode == 0
+    assert json.loads((latest(study) / "results.json").read_bytes())["verdict"] == "avoid"
     assert tick(study, 3).returncode == 0
     first, second = server.inbox
     assert "What changed" not in first.text
