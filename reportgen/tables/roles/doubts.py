@@ -25,17 +25,18 @@ _FORMATS = [
 
 def date_doubt(cells: Cells, column: Column | None, *, matters: bool) -> Doubt | None:
     """A doubt about a column that was not read as dates, if it looks like them."""
-    name, sample = cells.name, cells.sample()
+    name = cells.name
     if len(cells.distinct) < 2:
         return None
     named = headings.CALENDAR.within(name) or headings.EVENT.covers(name)
     named = named and not (headings.MONEY.within(name) or headings.QUANTITY.within(name))
-    stated = sample.share(~sample.matching(MISSING))
     if column is None:
+        sample = cells.sample()
+        stated = sample.share(~sample.matching(MISSING))
         shape = r"\d.*\d.*\d.*\d" if named else _DATE_SHAPE
         alike = sample.share(sample.matching(shape) & ~sample.matching("^.{40}")) > stated / 2
     elif column.kind == "numeric":
-        values = column.lookup[np.isfinite(column.lookup)][:2000].astype(float)
+        values = column.lookup[:2000][np.isfinite(column.lookup[:2000])].astype(float)
         alike = len(values) > 0 and bool(np.median(values) > 2200)
         if alike and not named:
             # A spreadsheet's day numbers or Unix time, if all of them fall in recent years.
@@ -46,7 +47,7 @@ def date_doubt(cells: Cells, column: Column | None, *, matters: bool) -> Doubt |
         return None
     if not alike:
         return None
-    return Doubt(column=name, reason="date", matters=matters, format=_likely_format(sample))
+    return Doubt(column=name, reason="date", matters=matters, format=_likely_format(cells.sample()))
 
 
 def _likely_format(sample: Cells) -> str | None:

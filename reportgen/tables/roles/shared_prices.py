@@ -5,6 +5,7 @@ Rows also share a price by chance, or because like flats are offered alike. Thos
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from math import lgamma
 
 import numpy as np
@@ -23,6 +24,7 @@ ONE_PRICE = 0.9
 BEYOND_CHANCE = 5
 # So many neighbouring dates show how often prices are equal by chance.
 DATES_COMPARED = 8
+HABIT_ROWS = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,26 +185,24 @@ def _totals(
 
 def _habitual(sales: _Sales, deal: Indices, rest: Mask) -> Mask:
     """Unlike items with one price, date and place, if the table has far too many for chance."""
-
-    def pairs(groups: Indices) -> float:
-        counts = np.bincount(groups[rest]).astype(float)
-        return float(counts @ (counts - 1) / 2)
-
-    nothing = np.zeros(len(deal), bool)
-    if sales.day.max() < DATES_COMPARED or pairs(deal) < 10:
+    nothing, span = np.zeros(len(deal), bool), sales.day // DATES_COMPARED
+    if not span.any():
         return nothing
     rest = rest & (sales.day > 0)
-    span = sales.day // DATES_COMPARED
-    chance = (pairs(_joined(span, sales.price)) - pairs(deal) + 1) / (
-        pairs(span) - pairs(sales.day) + 1
-    )
+    # Some stretches of dates show a large table's habit as well as all do.
+    some = np.flatnonzero(rest & (span % (len(deal) // HABIT_ROWS + 1) == 0))
+
+    def pairs(*keys: Indices) -> float:
+        counts = np.bincount(reduce(_joined, (key[some] for key in keys))).astype(float)
+        return float(counts @ (counts - 1) / 2)
+
+    if (equal := pairs(deal)) < 10:
+        return nothing
+    chance = (pairs(span, sales.price) - equal + 1) / (pairs(span) - pairs(sales.day) + 1)
     # Prices in one place are closer to each other than those of the whole table.
-    expected = chance * (
-        pairs(_joined(sales.day, sales.place)) * 2 if sales.place.any() else pairs(sales.day)
-    )
-    if pairs(deal) < BEYOND_CHANCE * expected:
+    expected = chance * pairs(sales.day, sales.place) * (2 if sales.place.any() else 1)
+    if pairs(deal, sales.place) <= BEYOND_CHANCE * expected + 10:
         return nothing
     local = _joined(deal, sales.place)
     rest = rest & _unlike(sales, local)
-    deals = len(pd.unique(local[rest]))
-    return rest if deals >= 5 and pairs(local) > BEYOND_CHANCE * expected + 10 else nothing
+    return rest if len(pd.unique(local[rest])) >= 5 else nothing
