@@ -43,7 +43,7 @@ class Clients:
     @cached_property
     def columns(self) -> dict[str, Any]:
         """The features as arrays of numbers, and categoricals."""
-        return {name: self.features[name].array for name in self.features}
+        return {name: self.features[name].array for name in self.features.columns}
 
 
 @dataclass(frozen=True, kw_only=True)
