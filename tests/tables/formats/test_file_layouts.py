@@ -95,7 +95,7 @@ def assert_same(table, homes):
         lambda h: h.to_json(orient="records", lines=True),
         lambda h: h.to_json(orient="records", indent=1),
         lambda h: json.dumps({"count": 60, "results": h.to_dict("records")}),
-        lambda h: h.assign(price=[f"${h.price[0]}", *h.price[1:]]).to_json(
+        lambda h: h.assign(price=[f"{h.price[0]:,}", *h.price[1:]]).to_json(
             orient="records", lines=True
         ),
         lambda h: text(h).encode("utf-8-sig"),
