@@ -54,13 +54,12 @@ def steps(table, options):
     yield "`price`, one item from five facts", median_seconds(repeats, *price, *facts[:5])
     some = items.head(100)
     some.to_csv(clients, index=False)
-    price += [clients, "--out", scratch]
-    yield f"`price`, {len(some)} rows", median_seconds(repeats, *price)
-    yield f"`price --sheets`, {len(some)} sheets", median_seconds(1, *price, "--sheets")
-    yield (
-        f"`run --sheets`, {len(some)} sheets",
-        report(table.path, "--clients", clients, "--sheets"),
-    )
+    yield f"`price`, {len(some)} rows", median_seconds(repeats, *price, clients, "--out", scratch)
+    run = [*REPORTGEN, "run", table.path, "--target", "price", "--clients"]
+    for name, command in (("price", price), ("run", run)):
+        out = scratch()
+        seconds = median_seconds(1, *command, clients, "--sheets", "--out", out)
+        yield f"`{name} --sheets`, {len(list(out.glob('sheets/*.pdf')))} sheets", seconds
 
 
 def features(options):
