@@ -141,7 +141,7 @@ def write_whole(path: Path, content: bytes) -> None:
     staged = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
     try:
         if path.exists() and path.stat().st_size and not _is_model(path):
-            raise InputError(f"{path} exists and is no model file, so it is left as it is.")
+            raise InputError(f"{path} is not a reportgen model, so it is left as it is.")
         mode = path.stat().st_mode & 0o777 if path.exists() else 0o600
         path.parent.mkdir(parents=True, exist_ok=True)
         with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:

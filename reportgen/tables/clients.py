@@ -20,7 +20,7 @@ from reportgen.tables.formats.sources import clients_grid
 from reportgen.tables.names import fold, listed, match_columns, quoted, tidy
 from reportgen.tables.roles.exclusions import names_an_id
 from reportgen.tables.roles.sale_dates import days_of
-from reportgen.tables.roles.stray_rows import fill_counts, ragged_error
+from reportgen.tables.roles.stray_rows import fill_counts, ragged_error, total_rows
 from reportgen.tables.schema import Schema, name_digest
 from reportgen.tables.table import Clients
 from reportgen.tables.values.amounts import same_currency
@@ -89,8 +89,9 @@ def clients_in(
     grid = clients_grid(origin, schema.knows, schema.encoding)
     if grid.ragged:
         raise ragged_error(grid)
-    filled = _client_rows(grid) if grid.columns else np.zeros(0, bool)
-    filled |= whole
+    filled = np.ones(len(grid.columns[0].codes) if grid.columns else 0, bool)
+    if filled.any() and not whole:
+        filled = _client_rows(grid)
     if not filled.any():
         return None
     columns = grid.columns if filled.all() else [cells.take(filled) for cells in grid.columns]
@@ -107,9 +108,9 @@ def _texts(cells: Cells) -> list[str]:
 
 
 def _client_rows(grid: Grid) -> Mask:
-    """The rows with any cell, but for the sentences that stand alone below the last client."""
+    """The rows with any cell, but for totals, and sentences that stand alone below the last client."""
     fills = fill_counts(grid.columns)
-    rows = fills > 0
+    rows = (fills > 0) & ~total_rows(grid.columns)
     if (fills > 1).any():
         below = np.arange(len(fills)) > np.flatnonzero(fills > 1)[-1]
         for cells in grid.columns if (below & rows).any() else ():

@@ -93,6 +93,17 @@ def read_markets(
 
 
 def _with_schema(table: Table, study: Study) -> Table:
+    if not table.kinds:
+        # The tree study needs a feature. As a category, a text still has its words learned.
+        (name, cells), *others = table.texts.items()
+        table = replace(
+            table,
+            features=pd.DataFrame({name: cells}),
+            kinds={name: "category"},
+            texts=dict(others),
+            text_forms=table.text_forms[1:],
+            schema=structs.replace(table.schema, features=table.text_forms[:1]),
+        )
     ids = [column.name for column in table.excluded if column.reason == "identifier"]
     schema = structs.replace(
         table.schema,

@@ -88,11 +88,11 @@ def test_ranges_cover_new_prices_and_widen_with_price_and_difficulty():
 
 def test_the_range_is_the_conformal_rank_and_no_quantile():
     errors = np.linspace(0.01, 0.3, 30) * np.tile([1, -1], 15)
-    x = np.zeros((30, 1), dtype=np.float32)
+    x = np.zeros((30, 2), dtype=np.float32)
     rows = Rows(x, 100 * np.exp(errors), np.arange(30), Layout(("a",), (None,)))
-    low, high = Ranges(rows, np.full(30, 100.0), level=0.9).bounds(x[:1], np.array([100.0]))
+    ranges, sizes = Ranges.fit(rows, np.full(30, 100.0), level=0.9, cost=None)
     # The 28th smallest of 30, since ceil(31 * 0.9) = 28.
-    assert np.log([100 / low[0], high[0] / 100]) == pytest.approx(0.28)
+    assert ranges.reach * sizes == pytest.approx(0.28)
 
 
 def test_a_level_that_the_rows_cannot_back_is_refused():

@@ -203,3 +203,8 @@ def test_clients_bring_their_ids_and_listed_prices(homes, read):
     assert clients.ids == {"Parcel ID": ["00417", "00418", "00419"]}
     assert clients.listed.tolist() == pytest.approx([250_000, np.nan, np.nan], nan_ok=True)
     assert list(clients.problems) == [1, 2]
+
+
+def test_a_total_among_the_clients_is_not_priced(homes, read):
+    clients = "name,area,rooms,district\nAda,75,3,North\nBo,80,2,North\nTotal,155,5,\n"
+    assert read(homes, clients=clients).clients.names == ("Ada", "Bo")

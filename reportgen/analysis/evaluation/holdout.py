@@ -67,8 +67,7 @@ def find_suspects(table: Table, held_out: Priced) -> Suspects:
     limit = max(np.log(SUSPECT_FACTOR), SUSPECT_ERRORS * np.median(errors))
     found = np.flatnonzero(errors > limit)
     listed = found[np.argsort(-errors[found], kind="stable")[:LISTED_SUSPECTS]]
-    named, origins = listed[:NAMED_SUSPECTS], [(table.source.name, 0)] * 0
-    listed = listed[:0]
+    named, origins = listed[:NAMED_SUSPECTS], table.origins(held_out.index[listed])
     return Suspects(
         rows=len(found),
         factor=float(np.exp(limit)),

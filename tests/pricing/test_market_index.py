@@ -1,0 +1,181 @@
+"""The index, the valuation date and the back-test, on invented markets whose path is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from invented import homes
+
+import reportgen
+from reportgen import InputError
+from reportgen.analysis.describe.price_index import describe_index
+from reportgen.pricing.basis import Basis
+from reportgen.pricing.coding import rows_of
+from reportgen.study import make_study
+from reportgen.tables import read_table
+
+START, QUICK = pd.Timestamp("2021-01-01"), {"trials": 2}
+# The log level after so many years.
+PATHS = {
+    "rising": lambda t: 0.12 * t,
+    "falling": lambda t: -0.1 * t,
+    "flat": lambda t: 0 * t,
+    "turning": lambda t: -0.12 * abs(t - 2),
+    "seasonal": lambda t: 0.05 * np.sin(2 * np.pi * t),
+}
+
+
+def market(path, rows=2500, *, years=(0, 3), seed=0, mix=False):
+    frame = homes(rows, seed=seed, noise=0.08)
+    t = np.random.default_rng(seed + 50).uniform(*years, rows)
+    if mix:
+        # Ever larger homes come up for sale.
+        order = np.argsort(frame.area + np.random.default_rng(seed).normal(0, 40, rows))
+        t[order] = np.sort(t)
+    sold = START + pd.to_timedelta((t * 365.25).astype(int), unit="D")
+    return frame.assign(sold=sold, price=(frame.price * np.exp(PATHS[path](t))).round())
+
+
+def index_of(frame):
+    rows = rows_of(read_table(make_study({"data": {"source": "x"}}), frame=frame))
+    return describe_index(Basis.fit(rows, log_price=True, depth=1, seed=0)[0], rows.days, rows.y)
+
+
+@pytest.mark.parametrize(
+    ("path", "options"),
+    [*((path, {}) for path in PATHS), ("flat", {"mix": True}), ("rising", {"rows": 250})],
+)
+def test_the_index_holds_the_truth_within_its_uncertainty(path, options):
+    held = []
+    for seed in range(6):
+        index = index_of(market(path, seed=seed, **options))
+        half = {"month": 15, "quarter": 45}[index.step]
+        truth = PATHS[path](
+            np.array([(pd.Timestamp(p.start) - START).days + half for p in index.periods]) / 365.25
+        )
+        low, level, high = np.log([[p.low, p.level, p.high] for p in index.periods]).T
+        truth += (level - truth).mean()
+        held += list((low <= truth) & (truth <= high))
+        assert np.abs(level - truth).max() < 0.04
+    assert np.mean(held) >= 0.88
+
+
+def test_a_change_of_mix_moves_the_median_and_not_the_index():
+    index = index_of(market("flat", mix=True))
+    assert index.periods[-1].median_price > 2 * index.periods[0].median_price
+    assert abs(index.change) < 0.015
+    assert index.change_span.low <= 0 <= index.change_span.high
+
+
+def test_a_date_of_listing_does_not_take_the_trend_from_the_index():
+    frame = market("rising")
+    waited = pd.to_timedelta(np.random.default_rng(0).integers(5, 90, len(frame)), unit="D")
+    index = index_of(frame.assign(listed=frame.sold - waited))
+    assert index.annual_change == pytest.approx(np.expm1(0.12), abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("options", "why"),
+    [({"rows": 80}, "few_rows"), ({"rows": 500, "years": (0, 0.2)}, "short_span")],
+)
+def test_a_thin_or_short_table_has_no_index(options, why):
+    results = reportgen.analyze(market("rising", **options), analysis=QUICK)
+    assert (results.index, results.no_index, results.backtest) == (None, why, None)
+    assert results.as_of == results.data.last_date
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_later_sales_get_the_error_that_page_one_states(path):
+    pricer, later = (
+        reportgen.fit(market(path), analysis=QUICK),
+        market(path, years=(3, 3.5), seed=1),
+    )
+    quotes, stated = pricer.quote(later), pricer.results.headline
+    ratios = quotes.price / later.price
+    assert stated.basis == "later_sales"
+    assert ratios.median() == pytest.approx(1, abs=0.015)
+    # The noise alone is 5.4%. A turn inside the back-test may make page one the more cautious.
+    assert (ratios - 1).abs().median() < min(0.062, 1.1 * stated.mdape)
+    assert 0.87 <= later.price.between(quotes.low, quotes.high).mean() <= 0.96
+    assert not quotes.outside_data.str.contains("sold").any()
+
+
+@pytest.fixture(scope="module")
+def rising():
+    return reportgen.fit(market("rising"), analysis=QUICK)
+
+
+ITEM = {"area": 100, "rooms": 3, "age": 20, "quality": "Old Town"}
+
+
+def test_a_price_is_carried_for_a_year_and_its_range_keeps_growing(rising):
+    dates = ["2022-01-01", None, "2024-07-01", "2025-01-02", "2028-01-01"]
+    quotes = pd.concat([rising.quote(ITEM, as_of=date) for date in dates])
+    truth = 227_000 * np.exp(0.12 * np.array([1, 3, 3.5, 4, 4]))
+    assert quotes.price.tolist() == pytest.approx(truth, rel=0.04)
+    assert quotes.price.iloc[3] == pytest.approx(quotes.price.iloc[4], rel=0.005)
+    assert (np.diff((quotes.high / quotes.low)[1:]) > 0).all()
+    assert quotes.as_of.iloc[1] == rising.results.data.last_date
+
+
+def test_a_clients_own_date_wins(rising):
+    own = rising.quote(ITEM | {"sold": "2022-01-01"}, as_of="2024-07-01")
+    assert own.price[0] == rising.quote(ITEM, as_of="2022-01-01").price[0]
+    with pytest.raises(InputError, match="expected a date"):
+        rising.quote(ITEM, as_of="spring")
+
+
+def test_no_later_price_shapes_the_back_test():
+    frame = market("flat")
+    last = frame.sold >= "2023-07-01"
+    jumped = frame.assign(price=frame.price.mask(last, frame.price * 1.3))
+    cuts = reportgen.analyze(jumped, analysis=QUICK).backtest.cuts
+    assert (cuts[-1].since, cuts[-1].rows) == ("2023-07-01", last.sum())
+    assert [cut.bias for cut in cuts] == pytest.approx([0, 0, 1 / 1.3 - 1], abs=0.015)
+
+
+def test_a_past_roll_is_valued_as_of_its_date():
+    frame = market("rising", 800)
+    results = reportgen.analyze(frame, analysis=QUICK | {"as_of": "2023-01-01"})
+    assert (results.as_of, results.valuation.carry) == ("2023-01-01", "within")
+    assert results.valuation.later_sales == (frame.sold > "2023-01-01").sum()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date,level\n2023-12-31,200\n2025-12-31,300\n2026-12-31,300\n",
+        "Quarter;HPI\n2023 Q4;200,0\n2024 Q1;200,0\n2024 Q2;250,5\n2025 Q4;300,0\n2026 Q1;300,0\n",
+    ],
+)
+def test_the_users_index_carries_prices_further(tmp_path, text):
+    (tmp_path / "hpi.csv").write_text(text)
+    settings = QUICK | {"index": tmp_path / "hpi.csv", "as_of": "2026-02-01"}
+    pricer = reportgen.fit(market("flat", 800), analysis=settings)
+    now, then = (pricer.quote(ITEM, as_of=date).price[0] for date in ("2026-02-01", None))
+    assert now / then == pytest.approx(1.5, rel=0.02)
+    assert (pricer.results.valuation.carry, pricer.results.valuation.held_from) == ("index", None)
+
+
+def test_an_index_that_starts_too_late_is_refused(tmp_path):
+    (tmp_path / "hpi.csv").write_text("date,level\n2026-01-31,200\n2026-02-28,201\n")
+    with pytest.raises(InputError, match="must reach back to 2023-12-3"):
+        reportgen.analyze(market("flat", 300), analysis={"index": tmp_path / "hpi.csv"})
+    with pytest.raises(InputError, match=r"context\.collected"):
+        reportgen.analyze(homes(100), analysis={"index": tmp_path / "hpi.csv"})
+
+
+def test_resales_that_went_dearer_are_within_the_ranges():
+    def with_resales(seed):
+        frame = market("flat", 1500, years=(0, 1), seed=seed).drop(columns="sold")
+        frame["parcel_id"] = [f"P{seed}-{number}" for number in range(len(frame))]
+        again = frame.head(400)
+        return pd.concat(
+            [frame, again.assign(price=again.price * 1.35, age=again.age + 1)], ignore_index=True
+        )
+
+    pricer, new = reportgen.fit(with_resales(0), analysis=QUICK), with_resales(1)
+    quotes, ratios = pricer.quote(new), pricer.results.ratios
+    assert pricer.results.data.items == 1500
+    assert 0.87 <= new.price.between(quotes.low, quotes.high).mean() <= 0.93
+    span = ratios.spans["median_ratio"]
+    assert span.low < ratios.median_ratio < span.high
