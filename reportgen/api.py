@@ -28,13 +28,15 @@ if TYPE_CHECKING:
     from reportgen.pricing.pricer import Pricer
     from reportgen.pricing.saved import MarketPricers
 
+    Source = pd.DataFrame | str | Path | Sequence[str | Path] | Study
+
 # The clients of `analyze` that get reasons and comparables. `Pricer.explain` has no such limit.
 EXPLAINED = 1000
 
 
 @few_collections()
 def analyze(
-    source: "pd.DataFrame | str | Path | Study",
+    source: "Source",
     *,
     target: str | None = None,
     clients: "pd.DataFrame | str | Path | None" = None,
@@ -43,7 +45,7 @@ def analyze(
     jobs: int | None = None,
     **settings: Any,
 ) -> Results:
-    """Study a DataFrame, a table's path, a study file or a `Study`.
+    """Study a DataFrame, a table's path or those of its parts, a study file or a `Study`.
 
     `models` enters scikit-learn regressors in the comparison, by name. `settings` are keys of the
     study's `[data]` table, or its other tables as dicts: `analysis={"seed": 3}`.
@@ -53,7 +55,7 @@ def analyze(
 
 @few_collections()
 def fit(
-    source: "pd.DataFrame | str | Path | Study",
+    source: "Source",
     *,
     target: str | None = None,
     clients: "pd.DataFrame | str | Path | None" = None,
@@ -76,7 +78,7 @@ def load_pricer(path: str | Path) -> "Pricer | MarketPricers":
 
 
 def _studied(
-    source: "pd.DataFrame | str | Path | Study",
+    source: "Source",
     target: str | None,
     clients: "pd.DataFrame | str | Path | None",
     features: Sequence[str] | None,
@@ -200,6 +202,6 @@ def _plain(value: Any) -> Any:
 def _study(source: object, overrides: Mapping[str, Any]) -> Study:
     if isinstance(source, Study):
         return revised(source, overrides)
-    if isinstance(source, str | Path):
+    if isinstance(source, str | Path | list | tuple):
         return load_study(source, overrides)
     raise InputError(f"source must be a DataFrame, a path or a Study, not {type(source).__name__}")

@@ -37,7 +37,7 @@ class Likeness:
             scores = ndtri((np.cumsum(counts) - counts / 2) / max(1, counts.sum()))
             self._scales.append((values, scores) if values.size else (np.zeros(1), np.zeros(1)))
         self._scores = self._scored(self.z)
-        self._bags = [words.bag(sales.x, text) for text in basis.layout.texts]
+        self._bags = [words.bag(sales.x, text, unit=True) for text in basis.layout.texts]
 
     def _scored(self, z: Matrix) -> Floats:
         encoded = encode(z, self.means)
@@ -86,7 +86,7 @@ class Likeness:
         # Rows that tie are told apart by their order, and not by rounding.
         lengths = (pool**2).sum(axis=0) + 1e-8 * np.arange(among) / among
         texts = [
-            (words.bag(x, text), self._bags[place][:among].T.tocsr(), 4 * weight)
+            (words.bag(x, text, unit=True), self._bags[place][:among].T.tocsr(), 4 * weight)
             for place, text in enumerate(basis.layout.texts)
             if (weight := (weights[score_column(basis.layout, place) :][:3] ** 2).sum())
         ]

@@ -119,12 +119,14 @@ def _slots(by_text: csr_array, vocabulary: Vocabulary) -> Matrix:
     return slots
 
 
-def bag(x: Matrix, vocabulary: Vocabulary) -> csr_array:
-    """The rows by words, scaled so that a long text says no more than a short one."""
+def bag(x: Matrix, vocabulary: Vocabulary, *, unit: bool = False) -> csr_array:
+    """The rows by words. A word weighs the same in any text, unless texts are of `unit` length."""
     slots, size = x[:, vocabulary.slots].astype(np.int32, order="C"), len(vocabulary.hashes)
     lengths = (slots < size).sum(axis=1)
     words = _sparse(slots[slots < size], np.append(0, np.cumsum(lengths)), size, np.float32)
-    words.data /= np.repeat(np.sqrt(lengths), lengths).astype(np.float32)
+    words.data /= np.sqrt(np.repeat(lengths, lengths) if unit else vocabulary.width / 2).astype(
+        np.float32
+    )
     return words
 
 

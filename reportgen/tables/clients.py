@@ -108,7 +108,7 @@ def _texts(cells: Cells) -> list[str]:
 
 
 def _client_rows(grid: Grid) -> Mask:
-    """The rows with any cell, but for totals, and sentences that stand alone below the last client."""
+    """The rows with any cell, but for totals and for lone sentences below the last client."""
     fills = fill_counts(grid.columns)
     rows = (fills > 0) & ~total_rows(grid.columns)
     if (fills > 1).any():

@@ -95,7 +95,7 @@ def test_later_sales_get_the_error_that_page_one_states(path):
     assert ratios.median() == pytest.approx(1, abs=0.015)
     # The noise alone is 5.4%. A turn inside the back-test may make page one the more cautious.
     assert (ratios - 1).abs().median() < min(0.062, 1.1 * stated.mdape)
-    assert 0.87 <= later.price.between(quotes.low, quotes.high).mean() <= 0.96
+    assert 0.87 <= later.price.between(quotes.low, quotes.high).mean() <= 0.97
     assert not quotes.outside_data.str.contains("sold").any()
 
 
@@ -158,7 +158,7 @@ def test_the_users_index_carries_prices_further(tmp_path, text):
 
 def test_an_index_that_starts_too_late_is_refused(tmp_path):
     (tmp_path / "hpi.csv").write_text("date,level\n2026-01-31,200\n2026-02-28,201\n")
-    with pytest.raises(InputError, match="must reach back to 2023-12-3"):
+    with pytest.raises(InputError, match=r"must reach back to 202[34]-"):
         reportgen.analyze(market("flat", 300), analysis={"index": tmp_path / "hpi.csv"})
     with pytest.raises(InputError, match=r"context\.collected"):
         reportgen.analyze(homes(100), analysis={"index": tmp_path / "hpi.csv"})

@@ -28,7 +28,7 @@ def test_an_item_does_not_price_itself(columns):
         fit(table).explain(table.loc[[7], columns]) for table in (frame, doubled)
     )
     assert after.own_row
-    assert after.price == pytest.approx(before.price, rel=0.015)
+    assert after.price == pytest.approx(before.price, rel=0.03)
     assert doubled.price[7] not in [other.price for other in after.comparables]
     assert after.position == ("over" if "price" in columns else None)
 

@@ -35,8 +35,9 @@ def cuts(rows: Rows) -> list[Split]:
     if not (step := rows.layout.months):
         return []
     days, months = rows.days, horizon_of(rows)
-    end = (month_of(np.nanmax(days, keepdims=True)) // step + 1) * step
-    edges = start_of(end - months * np.arange(MOST_CUTS + 1))
+    # A last period that has barely begun goes with the one before.
+    end = (month_of(np.nanmax(days, keepdims=True) - step * MONTH / 4) // step + 1) * step
+    edges = np.append(np.inf, start_of(end - months * np.arange(1, MOST_CUTS + 1)))
     splits: list[Split] = []
     for until, since in pairwise(edges):
         past, later = np.flatnonzero(days < since), np.flatnonzero((days >= since) & (days < until))
@@ -71,6 +72,7 @@ def backtest(
         flat[own] /= np.exp(market.level(days[own]))
         starts.append(month_of(days[own]).min(keepdims=True) // step * step)
         ahead[own] = ((month_of(days[own]) - starts[-1]) // step + 1) * step
+    ahead = np.minimum(ahead, horizon_of(rows))
     scores = np.log(actual / prices) / sizes
     parts = []
     for own in (which == number for number in range(len(attempts))):

@@ -1,7 +1,7 @@
 """Gradient boosting that starts from the linear model and knows each row's surroundings."""
 
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import ClassVar, Self
 
 import numpy as np
@@ -21,6 +21,8 @@ DEARNESS = 0.5
 # A category with fewer rows per value than this would learn its own rows' prices by heart.
 SPARSE = 30
 STREET, DISTRICT = 6, 30
+# A week and a year. Unless one explains this share of what is left, it only makes prices jitter.
+CYCLES, CYCLE_SHARE = (7.0, 365.25), 0.01
 
 
 class Surroundings(Part, frozen=True):
@@ -73,6 +75,8 @@ class Features(Part, frozen=True):
     # By column of dates: the day from which all count as one, so that a few last sales do not
     # decide every later price.
     dates: dict[int, float]
+    # The columns of dates, and the cycles in them, that the prices clearly follow.
+    cycles: tuple[tuple[int, float], ...]
 
     def __call__(self, x: Matrix, linear: Floats, *, own: bool) -> Matrix:
         """Columns with categories as means; the surroundings, the calendar, the linear fit."""
@@ -82,8 +86,7 @@ class Features(Part, frozen=True):
         parts = [encoded.T[self.used]]
         if self.surroundings:
             parts.append(self.surroundings(x, own=own).T)
-        for column in self.dates:
-            parts.append(np.array([x[:, column] % 7, x[:, column] % 365.25 // 7]))
+        parts += [_phase(x[:, column], cycle)[None] for column, cycle in self.cycles]
         return np.vstack([*parts, linear.astype(np.float32)]).T
 
 
@@ -105,14 +108,20 @@ class Boosting(Model, frozen=True, tag="boosting"):
         used = np.flatnonzero(~np.isnan(rows.x).all(axis=0))
         dated = (column for column in rows.layout.dates if column in used)
         dates = {c: float(np.nanquantile(rows.x[:, c], 0.95, method="lower")) for c in dated}
-        features = Features(used, means_of(rows, outcome), Surroundings.fit(training), dates)
+        left = outcome - training.fitted
+        cycles = tuple(
+            c for c in product(dates, CYCLES) if _follows(left, _phase(rows.x[:, c[0]], c[1]))
+        )
+        features = Features(
+            used, means_of(rows, outcome), Surroundings.fit(training), dates, cycles
+        )
         x = features(rows.x, training.fitted, own=True)
         for column, means in features.means.items():
             if len(rows) < SPARSE * np.count_nonzero(means):
                 codes = rows.x[:, column].astype(np.intp)
                 crossed = _crossed_means(codes, outcome - outcome.mean(), len(means))
                 x[:, np.searchsorted(used, column)] = crossed
-        miss = float(np.median(np.abs(outcome - training.fitted)))
+        miss = float(np.median(np.abs(left)))
         explained = 1 - (miss / (0.6745 * outcome.std() or 1)) ** 2
         head_start = float(np.clip(max(explained, 0) ** 3, *HEAD_START))
         remainder = outcome - head_start * training.fitted
@@ -146,6 +155,21 @@ class Boosting(Model, frozen=True, tag="boosting"):
         steps = [self.trees.between(x, done, until) for done, until in pairwise((0, *choices))]
         start = self.offset + self.head_start * asked.linear
         return np.asarray(start + self.unit * np.cumsum(np.array(steps), axis=0))
+
+
+def _phase(days: Matrix, cycle: float) -> Matrix:
+    """The day of the week, or the week of the year."""
+    return days % cycle // (1 if cycle == CYCLES[0] else CYCLES[0])
+
+
+def _follows(left: Floats, phases: Matrix) -> bool:
+    """Whether the phases' means differ by four standard errors more than chance has them."""
+    known, bound = ~np.isnan(phases), 3 * np.median(np.abs(left))
+    left, codes = left[known].clip(-bound, bound), phases[known].astype(np.intp)
+    counts, left = np.bincount(codes), left - left.mean()
+    groups = np.count_nonzero(counts)
+    between = (np.bincount(codes, left) ** 2 / np.maximum(counts, 1)).sum() / (left.var() or 1)
+    return bool(between - groups > max(4 * np.sqrt(2 * groups), CYCLE_SHARE * len(left)))
 
 
 def _crossed_means(codes: Index, centred: Floats, size: int) -> Floats:
