@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from invented import homes, shuffled
+from invented import dated, homes, shuffled
 from msgspec.structs import replace
-from reading import page_of, text_of
+from reading import page_of, prose_of, text_of
 
 import reportgen
 from reportgen.render import notation
@@ -225,3 +225,54 @@ def test_the_ends_of_a_relationship_are_those_of_the_rows_behind_them():
     cheap, low, dear, high = (float(text.replace(",", "")) for text in found.groups())
     assert frame.price[frame.area <= low].median() == pytest.approx(cheap, rel=0.005)
     assert frame.price[frame.area >= high].median() == pytest.approx(dear, rel=0.005)
+
+
+@pytest.fixture(scope="module")
+def rising():
+    frame = dated(homes(1500), days=1000)
+    age = (frame.sold.max() - frame.sold).dt.days
+    return reportgen.analyze(frame.assign(price=(frame.price * np.exp(-age / 3650)).round()))
+
+
+def test_page_one_rests_on_later_prices_and_part_two_has_both_figures(rising):
+    cover, _, rest = prose_of(rising).partition("Contents")
+    later, mixed = (notation.percent(h.mdape) for h in (rising.headline, rising.shuffled))
+    assert f"{later} typical error on later prices" in cover
+    assert "Like for like, prices rose" in cover
+    assert f"Its typical error was {later}" in rest
+    assert f"against {mixed} on shuffled rows" in rest
+
+
+@pytest.mark.parametrize(
+    ("valuation", "words"),
+    [
+        ({"carry": "within", "later_sales": 40}, "also learned from 40 prices set after that date"),
+        ({"carry": "carried", "change": 0.03}, "the market is taken to be 3% higher by then"),
+        ({"carry": "index", "change": -0.02}, "supplied puts the market 2% lower by then"),
+        (
+            {"carry": "flat"},
+            "5 months after the latest price in the table. The market is held flat",
+        ),
+        ({"carry": "flat", "change": 0.1, "held_from": "2031-03-01"}, "10% higher by 1 March 2031"),
+    ],
+)
+def test_page_one_says_how_the_valuation_date_was_reached(rising, valuation, words):
+    asked = replace(rising.valuation, given=True, months_ahead=5, **valuation)
+    cover = prose_of(replace(rising, as_of="2031-06-01", valuation=asked)).partition("Contents")[0]
+    assert "Estimates are as of 1 June 2031" in cover
+    assert words in cover
+
+
+def test_the_share_of_the_error_is_credited_to_all_suspect_prices(boston):
+    suspects = replace(
+        boston.suspects,
+        rows=414,
+        error_share=0.64,
+        actual=(1, 2, 3),
+        predicted=(9, 9, 9),
+        listed=(),
+    )
+    finding = replace(boston.check("suspect_prices"), outcome="fired", severity="warning", size=414)
+    checks = (*boston.checks, finding)
+    text = prose_of(replace(boston, suspects=suspects, checks=checks, findings=(finding,)))
+    assert "Together, all 414 carry 64% of all the error" in text
