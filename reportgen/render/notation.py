@@ -223,7 +223,8 @@ def distinct(names: Sequence[str], width: int = 40) -> list[str]:
 
 def as_words(column: str) -> str:
     """max_power, max.power and maxPower, with spaces between the words."""
-    humps = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][a-z])(?=[A-Z][a-z])", " ", column)
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][a-z])(?=[A-Z][a-z])", "\0", column)
+    humps = re.sub("\0([A-Z][a-z])?", lambda hump: " " + (hump[1] or "").lower(), spaced)
     return " ".join(re.sub(r"_|(?<=[^\W\d])\.(?=[^\W\d])", " ", humps).split()) or column
 
 

@@ -66,7 +66,8 @@ def test_shortened_labels_still_differ():
     ("column", "words"),
     [
         ("max_power", "max power"),
-        ("yearOfRegistration", "year Of Registration"),
+        ("yearOfRegistration", "year of registration"),
+        ("powerPS", "power PS"),
         ("Gr.Liv.Area", "Gr Liv Area"),
         ("kWh per m2", "kWh per m2"),
         ("pm2.5", "pm2.5"),

@@ -64,7 +64,7 @@ def varied(r, seed):
         return replace(m, mae=m.mae * pick([1, 1, 1, 1, 1e-5])) if m.id == r.recommended else m
 
     mdape, gain, growth = (
-        pick([between(0.02, 0.15), between(0, 0.5)]),
+        pick([between(0.09, 0.11), between(0.02, 0.1), between(0, 0.5)]),
         between(-0.1, 0.8),
         between(-0.1, 0.3),
     )

@@ -213,7 +213,7 @@ def test_a_point_off_the_chart_is_counted_and_not_moved(boston):
 def test_page_one_says_where_the_model_is_untested_and_which_price_stands_out(boston):
     cover = text_of(boston).partition("Contents")[0]
     assert "It has not been tested in rural Vermont." in cover
-    assert re.search(r"Client 1 [^A-Z]* Above its comparables", cover)
+    assert re.search(r"Client 3 [^A-Z]* Outside the data", cover)
 
 
 def test_the_ends_of_a_relationship_are_those_of_the_rows_behind_them():

@@ -1,12 +1,13 @@
 """Checks on the table itself."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 
 from reportgen.analysis.checks.verdict import judged, skipped
 from reportgen.analysis.evidence import Evidence
+from reportgen.pricing.periods import day_of
 from reportgen.results import Results
 from reportgen.results.checks import Check, Severity
 
@@ -22,13 +23,6 @@ REPEATED_SHARE, REPEATED_OFTEN = 0.01, 0.10
 
 # A name such as "column 3" or "x2" says nothing of what the column holds.
 _NAMELESS = re.compile(r"[^\W\d_]*[ _.:]*\d+|[A-Za-z]")
-_SENSITIVE = re.compile(
-    r"\b(races?|racial|ethnic\w*|religio\w*|gender|sex|marital|nationality|national origin"
-    r"|citizenship|immigra\w*|migrants?|foreign born|minorit\w*|hispanic|latino|non ?white"
-    r"|african american|poverty|lstat|lower status|welfare|disabilit\w*|caste|ausländer\w*"
-    r"|(pct|perc\w*|share|prop\w*|frac\w*|pop\w*) ?(black|white|asian|poor)"
-    r"|(black|white|asian|poor) ?(pct|perc\w*|share|prop\w*|frac\w*|pop\w*|residents))\b"
-)
 
 
 def few_rows(r: Results, evidence: Evidence) -> Check:
@@ -45,8 +39,8 @@ def stale_data(r: Results, evidence: Evidence) -> Check:
         return skipped("no_dates")
     # A bare year or month gets the benefit of the doubt.
     latest = date.fromisoformat(when + {4: "-12-31", 7: "-28"}.get(len(when), ""))
-    dated = as_of not in (None, "today")
-    on = date.fromisoformat(as_of) if as_of and dated else evidence.today
+    dated = as_of is not None and as_of.lower() != "today"
+    on = date(1970, 1, 1) + timedelta(day_of(as_of)) if dated else evidence.today
     years = round(max(0, (on - latest).days) / 365.25, 1)
     if dated:
         case = "context_then" if collected else "table_then"
@@ -107,19 +101,8 @@ def repeated_rows(r: Results, evidence: Evidence) -> Check:
 
 
 def sensitive_feature(r: Results, evidence: Evidence) -> Check:
-    """Flag features whose name or label points to who lives there, not to what is priced."""
-
-    def words(text: str) -> str:
-        return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))).lower()
-
-    names = {words(feature.name) for feature in r.data.features}
-    columns = tuple(
-        feature.name
-        for feature in r.data.features
-        if any(_SENSITIVE.search(words(text)) for text in (feature.name, feature.label))
-        # The widely copied Boston table names its race-derived column "B" or "black".
-        or ("lstat" in names and words(feature.name) in ("b", "black"))
-    )
+    """Flag features that point to who lives there, not to what is priced."""
+    columns = evidence.table.sensitive
     if not columns and all(_NAMELESS.fullmatch(feature.label) for feature in r.data.features):
         return skipped("no_names")
     return judged(bool(columns), "warning", len(columns), 0, columns=columns)

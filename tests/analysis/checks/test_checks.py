@@ -24,7 +24,8 @@ def noisier(frame, rows, spread, seed=1):
 def drifting():
     frame = dated(homes(1000))
     age = (frame.sold.max() - frame.sold).dt.days
-    return frame.assign(price=(frame.price * np.exp(-age / 700)).round())
+    # An index follows the level of prices, but not a change in what people pay for.
+    return frame.assign(price=(frame.price * (frame.area / 110) ** (-age / 700)).round())
 
 
 def with_windfalls(share, factor):
@@ -127,14 +128,14 @@ FAULTS = [
     ("few_rows", lambda: homes(80), {}, "With 80 distinct rows"),
     ("stale_data", homes, {"context": {"collected": 1999}}, "It was collected in 1999"),
     ("stale_data", lambda: dated(homes(), ending_days_ago=1827), {}, "The data is 5 years old"),
-    ("time_drift", drifting, {}, "Looking forward, the typical error is"),
+    ("time_drift", drifting, {}, "The error on page one allows for this"),
     ("weak_segment", with_one_hard_segment, {}, "Where “quality” is Vale"),
     ("weak_segment", with_unlike_areas, {}, "much worse in areas it has not seen"),
     (
         "sensitive_feature",
         lambda: homes().rename(columns={"age": "PctBlack"}),
         {},
-        "“Pct Black” describes people",
+        "“Pct black” describes people",
     ),
 ]
 
@@ -224,3 +225,9 @@ def test_a_check_that_could_not_have_found_the_fault_does_not_pass():
     assert results.check("under_pricing").outcome != "passed"
     nameless = homes().set_axis(["v1", "v2", "v3", "v4", "price"], axis=1)
     assert reportgen.analyze(nameless).check("sensitive_feature").case == "no_names"
+
+
+def test_drift_that_the_headline_includes_does_not_count_twice():
+    results = reportgen.analyze(drifting())
+    assert (results.headline.basis, results.check("time_drift").severity) == ("later_sales", "note")
+    assert "time_drift" not in results.answers.summary.obstacles
