@@ -231,3 +231,12 @@ def test_drift_that_the_headline_includes_does_not_count_twice():
     results = reportgen.analyze(drifting())
     assert (results.headline.basis, results.check("time_drift").severity) == ("later_sales", "note")
     assert "time_drift" not in results.answers.summary.obstacles
+
+
+def test_a_feature_that_beats_the_model_is_noticed():
+    """Too few rows have the estimate for the model to learn how far to trust it."""
+    frame = homes(1500, noise=0.25)
+    estimate = noisier(frame, frame.price > 0, 0.06).price.where(frame.index % 8 == 0)
+    results = reportgen.analyze(frame.assign(estimate=estimate), target="price")
+    assert results.check("better_estimate").columns == ("estimate",)
+    assert "better_estimate" in results.answers.summary.points
