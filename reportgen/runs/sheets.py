@@ -1,5 +1,6 @@
 """Name and draw the clients' sheets, in several processes if there are many."""
 
+import dataclasses
 import multiprocessing
 import signal
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,7 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from reportgen.editions import SHEETS, Progress
+from reportgen.editions import SHEETS, Edition, Progress
 from reportgen.errors import InputError, PdfUnavailableError, ReportgenError
 from reportgen.processes import become_worker, use_scratch
 from reportgen.render.documents import Documents
@@ -85,6 +86,16 @@ def draw_sheets(
     return Documents(
         {name: pdf for name, (pdf, _) in zip(names, drawn, strict=True)},
         tuple(dict.fromkeys(notice for _, notices in drawn for notice in notices)),
+    )
+
+
+def with_sheets(edition: Edition, drawn: Documents) -> Edition:
+    """The edition, with the sheets among its files."""
+    return dataclasses.replace(
+        edition,
+        files=edition.files | drawn.files,
+        notices=tuple(dict.fromkeys((*edition.notices, *drawn.notices))),
+        pdf_unavailable=edition.pdf_unavailable or drawn.pdf_unavailable,
     )
 
 
