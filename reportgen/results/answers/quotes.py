@@ -175,7 +175,7 @@ def _waterfall(c: Client, unit: float) -> tuple[Step | None, tuple[Step, ...], f
     if c.start is None:
         return None, (), 1
     start, price = (round(value / unit) * unit for value in (c.start, c.price))
-    ranked = sorted(c.contributions, key=lambda reason: -abs(reason.amount))
+    ranked = sorted(c.contributions, key=lambda x: (x.kind != "earlier_sale", -abs(x.amount)))
     # Taking out the pull of an item's own price is bookkeeping, and no fact about it.
     named = [x for x in ranked if x.kind != "own_row" and abs(x.amount) >= SLIGHT * c.price]
     named = sorted(named[:MOST_REASONS], key=lambda x: x.kind in ("unknown", "earlier_sale"))
