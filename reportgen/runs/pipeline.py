@@ -6,6 +6,7 @@ from reportgen.processes import cores
 from reportgen.render.child import renderer
 from reportgen.runs.branding import presentation_of
 from reportgen.runs.previous import baseline_of
+from reportgen.runs.sheets import draw_sheets, with_sheets
 from reportgen.runs.single import compared_edition, guide_of, results_of
 from reportgen.study import Study
 
@@ -41,4 +42,6 @@ def produce(
         progress("Drawing the report")
         model = packed(pricer.members()) if pricer and study.model.file else None
         edition = compared_edition(results, table, render, baseline_of(study, previous, None))
+        if study.report.sheets:
+            edition = with_sheets(edition, draw_sheets([results], jobs=jobs, progress=progress))
         return Production(editions=(edition,), model=model)

@@ -58,6 +58,8 @@ def draw_sheets(
 ) -> Documents:
     """A sheet for every client of these results."""
     clients = [client for results in markets for client in results.clients]
+    if not clients:
+        return Documents(notices=("there are no clients, so there are no sheets.",))
     check_sheets(len(clients))
     if bare := sum(client.start is None for client in clients):
         raise InputError(

@@ -16,6 +16,7 @@ from reportgen.results.report import Presentation
 from reportgen.results.storage import listed
 from reportgen.runs.branding import title_of
 from reportgen.runs.previous import with_changes
+from reportgen.runs.sheets import check_sheets
 from reportgen.study import Study
 
 if TYPE_CHECKING:
@@ -64,6 +65,9 @@ def results_of(
     """Analyse a table as of now. There is a pricer if there are clients, or it is to be kept."""
     from reportgen.analysis.engine import Request, analyse
 
+    if table.clients and study.report.sheets:
+        detailed = len(table.clients.names)
+        check_sheets(detailed)
     request = Request(
         title=title_of(study),
         presentation=presentation,
@@ -72,7 +76,7 @@ def results_of(
         progress=progress,
         custom=models or {},
         guide=guide,
-        detailed=len(table.clients.names) if table.clients and study.report.sheets else detailed,
+        detailed=detailed,
         keep=keep or study.model.file is not None,
         market=market,
     )

@@ -25,7 +25,7 @@ def made(tmp_path_factory):
     clients = homes(5, seed=1).assign(name=NAMES)
     clients.loc[1, "rooms"] = None
     clients.to_csv(folder / "clients.csv", index=False)
-    run(folder, "homes.csv", "clients.csv", "report")
+    run(folder, "homes.csv", "clients.csv", "report", "--sheets")
     return folder
 
 
@@ -67,7 +67,9 @@ def test_a_split_model_gives_the_prices_of_the_run_and_counts_the_rest(price, tm
     homes(300).assign(town=["Leeds", "York"] * 150).to_csv(tmp_path / "homes.csv", index=False)
     clients = homes(3, seed=2).assign(town=["York", "Hull", "Leeds"])
     clients.to_csv(tmp_path / "clients.csv", index=False)
-    run(tmp_path, "homes.csv", "clients.csv", "split", "--split-by", "town")
+    run(tmp_path, "homes.csv", "clients.csv", "split", "--split-by", "town", "--sheets")
+    drawn = {str(path.relative_to(tmp_path / "split")) for path in tmp_path.rglob("*.pdf")}
+    assert drawn == {"York/sheets/Client 1.pdf", "Leeds/sheets/Client 3.pdf"}
     model, out = tmp_path / "split.model", tmp_path / "out"
     said = price(tmp_path / "clients.csv", "--json", "--sheets", "--out", out, model=model)
     assert same_prices(tmp_path / "split", out).price.isna().tolist() == [False, True, False]
@@ -156,7 +158,8 @@ def test_sheets_without_a_folder_get_a_new_one(price, tmp_path, monkeypatch):
 
 
 def test_no_report_and_no_file_of_anybody_else_is_lost(made, price, tmp_path):
-    report = shutil.copytree(made / "report", tmp_path / "report")
+    ignored = shutil.ignore_patterns("*sheets*")
+    report = shutil.copytree(made / "report", tmp_path / "report", ignore=ignored)
     before = {path: path.read_bytes() for path in report.iterdir()}
     assert "holds a report" in price("area=80", "--out", report, status=2).err
     assert {path: path.read_bytes() for path in report.iterdir()} == before
@@ -190,6 +193,22 @@ def test_too_many_sheets_are_refused(made, price, tmp_path, monkeypatch):
     said = price(made / "clients.csv", "--sheets", "--out", tmp_path, status=2)
     assert "there are 5 clients, and the limit is 4 sheets" in said.err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_run_refuses_too_many_sheets_before_it_analyses(made, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sheets, "MOST_SHEETS", 4)
+    words = ["run", made / "homes.csv", "--clients", made / "clients.csv", "--out", tmp_path]
+    assert main([*map(str, words), "--sheets", "--jobs", "1"]) == 2
+    *stages, error = capsys.readouterr().err.splitlines()
+    assert stages == ["Reading the table"]
+    assert "the limit is 4 sheets" in error
+
+
+def test_a_run_and_its_model_give_the_same_sheets(made, price, tmp_path):
+    price(made / "clients.csv", "--sheets", "--out", tmp_path)
+    for name in sheets.sheet_names(NAMES):
+        ran, asked = (PdfReader(folder / name).pages[0] for folder in (made / "report", tmp_path))
+        assert ran.extract_text() == asked.extract_text()
 
 
 def test_sheets_drawn_in_two_processes_keep_their_order(made, monkeypatch):

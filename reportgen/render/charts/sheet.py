@@ -16,7 +16,7 @@ def spot(r: Results, marker: tuple[float, float], legend: Sequence[str]) -> Plot
     """The map of price levels, with the client on it."""
     assert r.geography is not None
     colours = palette(r.presentation.colour)
-    return draw_map(r.geography, colours, "level", legend, size=(SIDE, 140), marker=marker)
+    return draw_map(r.geography, colours, "level", legend, size=(SIDE, 130), marker=marker)
 
 
 def levels(r: Results) -> Plot:

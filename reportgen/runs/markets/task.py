@@ -12,6 +12,7 @@ from reportgen.editions import Baseline, Edition
 from reportgen.render.documents import Documents, draw
 from reportgen.results import Overview, Results
 from reportgen.results.report import Presentation
+from reportgen.runs.sheets import draw_sheets, with_sheets
 from reportgen.runs.single import Modelled, compared_edition, results_of
 from reportgen.study import Study
 from reportgen.tables.guide import Guide
@@ -48,15 +49,15 @@ def run_job(pickled: bytes) -> Edition:
     """Do one job. It comes as bytes so that no scheduler looks inside it."""
     job: Job = pickle.loads(pickled)
 
-    def render(results: Results | Overview) -> Documents:
-        with TemporaryDirectory() as folder:
-            for name, content in job.templates.items():
-                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, name).write_bytes(content)
-            look = structs.replace(job.presentation, templates=folder if job.templates else None)
+    with _ONE_AT_A_TIME, TemporaryDirectory() as folder:
+        for name, content in job.templates.items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(content)
+        look = structs.replace(job.presentation, templates=folder if job.templates else None)
+
+        def render(results: Results | Overview) -> Documents:
             return draw(structs.replace(results, presentation=look), job.study.report.formats)
 
-    with _ONE_AT_A_TIME:
         results, pricer = results_of(
             job.table,
             job.study,
@@ -71,5 +72,8 @@ def run_job(pickled: bytes) -> Edition:
             market=job.market,
             folder=job.folder,
         )
+        if job.study.report.sheets and results.clients:
+            drawn = draw_sheets([structs.replace(results, presentation=look)])
+            edition = with_sheets(edition, drawn)
     members = pricer.members() if pricer and job.study.model.file else None
     return Modelled(**vars(edition), members=members, clients=results.clients)
