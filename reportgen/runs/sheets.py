@@ -61,7 +61,8 @@ def draw_sheets(
     if not clients:
         return Documents(notices=("there are no clients, so there are no sheets.",))
     check_sheets(len(clients))
-    if bare := sum(client.start is None for client in clients):
+    explained = sum(client.start is not None for client in clients)
+    if bare := sum(results.client_count for results in markets) - explained:
         raise InputError(
             f"{bare:,} of the clients have no reasons in these results, so they can have no sheet. "
             "Run the study again with sheets."

@@ -4,14 +4,17 @@ import re
 import shutil
 import subprocess
 import sys
+from datetime import date
 
 import pandas as pd
 import pytest
 from invented import dated, homes
+from msgspec.structs import replace
 from pypdf import PdfReader
 
 import reportgen
 from reportgen.cli import main
+from reportgen.render.sheets import Sheets
 from reportgen.runs import sheets
 
 NAMES = ["Ann <b>Lee</b>", "../Bo", "Cy", "cy", "Cy"]
@@ -209,6 +212,19 @@ def test_a_run_and_its_model_give_the_same_sheets(made, price, tmp_path):
     for name in sheets.sheet_names(NAMES):
         ran, asked = (PdfReader(folder / name).pages[0] for folder in (made / "report", tmp_path))
         assert ran.extract_text() == asked.extract_text()
+
+
+def test_results_that_list_only_some_clients_give_no_sheets(made):
+    results = reportgen.load_results(made / "report")
+    with pytest.raises(reportgen.InputError, match="3 of the clients have no reasons"):
+        sheets.draw_sheets([replace(results, clients=results.clients[:2])])
+
+
+def test_a_failed_model_says_so_before_anything_else(made):
+    results = replace(reportgen.load_results(made / "report"), verdict="avoid")
+    page = Sheets(results, date(2030, 1, 1)).html(results.clients[0])
+    assert page.index("Do not rely on this estimate") < page.index("The facts")
+    assert "good enough" not in page
 
 
 def test_sheets_drawn_in_two_processes_keep_their_order(made, monkeypatch):
