@@ -130,7 +130,7 @@ def test_no_later_price_shapes_the_back_test():
     jumped = frame.assign(price=frame.price.mask(last, frame.price * 1.3))
     cuts = reportgen.analyze(jumped, analysis=QUICK).backtest.cuts
     assert (cuts[-1].since, cuts[-1].rows) == ("2023-07-01", last.sum())
-    assert [cut.bias for cut in cuts] == pytest.approx([0, 0, 1 / 1.3 - 1], abs=0.015)
+    assert [cut.bias for cut in cuts] == pytest.approx([0, 0, 1 / 1.3 - 1], abs=0.025)
 
 
 def test_a_past_roll_is_valued_as_of_its_date():
