@@ -76,8 +76,7 @@ def _printed(plot: Plot, alt: str) -> Markup:
 
     WeasyPrint sets the text of an SVG letter by letter, which turns Arabic around.
     """
-    (width, height), drawing = plot.size, base64.b64encode(plot.svg(labelled=False).encode())
-    image = Markup('<img alt="{}" src="data:image/svg+xml;base64,{}">')
+    (width, height), image = plot.size, Markup('<img alt="{}" src="{}">')
     labels = Markup("").join(
         Markup('<span class="{}" style="left:{:.2%};top:{:.2%};color:{}">{}</span>').format(
             label.align + " bold" * label.bold,
@@ -88,9 +87,7 @@ def _printed(plot: Plot, alt: str) -> Markup:
         )
         for label in plot.labels
     )
-    return Markup('<div class="plot">{}{}</div>').format(
-        image.format(alt, drawing.decode()), labels
-    )
+    return Markup('<div class="plot">{}{}</div>').format(image.format(alt, plot.drawing), labels)
 
 
 def _without_trailing_spaces(page: str) -> str:

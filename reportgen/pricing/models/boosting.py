@@ -20,7 +20,7 @@ HEAD_START = 0.4, 0.95
 DEARNESS = 0.5
 # A category with fewer rows per value than this would learn its own rows' prices by heart.
 SPARSE = 30
-STREET, DISTRICT = 6, 30
+STREET, DISTRICT = 6, 24
 # A week and a year. Unless one explains this share of what is left, it only makes prices jitter.
 CYCLES, CYCLE_SHARE = (7.0, 365.25), 0.01
 
@@ -140,7 +140,7 @@ class Boosting(Model, frozen=True, tag="boosting"):
             alpha=1.2,
             learning_rate=float(np.interp(np.log10(len(rows)), [3, 4.7], [0.09, 0.16])),
             num_leaves=int(np.clip(len(rows) ** 0.5 / 3, 8, 63)),
-            min_data_in_leaf=int(np.clip(len(rows) // 10, 3, 6)),
+            min_data_in_leaf=int(np.clip(len(rows) ** 0.5 / 6, 3, 20)),
             max_bin=127,
             feature_fraction=min(0.5, 60 / x.shape[1]) if x.shape[1] > 2 else 1,
             monotone_constraints=rising.astype(int).tolist(),

@@ -1,14 +1,26 @@
-"""One small chart: lines, dots, shapes and labels, written as SVG."""
+"""One small chart: lines, dots and shapes that matplotlib draws, and the labels beside them.
 
+On a page the labels are the page's own text, which any script, font and screen reader can use.
+"""
+
+import base64
+import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from html import escape
 from math import ceil, floor, log10
+from typing import Any
 
-from fontTools.ttLib import TTFont  # type: ignore[import-untyped]
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_svg import RendererSVG
+from matplotlib.colors import to_rgba
+from matplotlib.font_manager import FontProperties, fontManager, get_font
+from matplotlib.ft2font import LoadFlags
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
 
-from reportgen.render.fonts import FAMILY, STYLES, font_file
+from reportgen.render.fonts import FAMILY, font_file
 from reportgen.render.palette import Palette
 
 # Widths in points. None is much wider than a phone, so labels stay legible there.
@@ -43,23 +55,35 @@ class Label:
     bold: bool
 
 
+@dataclass(frozen=True)
+class _Mark:
+    """A path in points from the bottom left: stroked this wide, or else filled."""
+
+    path: Path
+    colour: str
+    alpha: float = 1
+    width: float = 0
+    dashes: Sequence[float] = ()
+    rounded: bool = False
+
+
 @cache
-def _advances(weight: int) -> dict[str, float]:
-    """The width, in ems, of each character that the bundled typeface has."""
-    with TTFont(font_file(weight)) as font:
-        widths, em = font["hmtx"], font["head"].unitsPerEm
-        return {chr(code): widths[glyph][0] / em for code, glyph in font.getBestCmap().items()}
+def _advance(character: str, weight: int) -> float | None:
+    """A character's width in ems, if the bundled typeface has it."""
+    font = get_font(font_file(weight))
+    if not font.get_char_index(ord(character)):
+        return None
+    return font.load_char(ord(character), LoadFlags.NO_SCALE).horiAdvance / font.units_per_EM
 
 
 def in_typeface(text: str) -> bool:
     """Whether the bundled typeface has every character."""
-    return all(character in _advances(400) for character in text)
+    return all(_advance(character, 400) is not None for character in text)
 
 
 def text_width(text: str, weight: int = 600) -> float:
     """How wide a label is, in points. A character of another font is given a generous guess."""
-    known = _advances(weight)
-    return TEXT_SIZE * sum(known.get(c, 1 if c >= "\u2e80" else 0.66) for c in text)
+    return TEXT_SIZE * sum(_advance(c, weight) or (1 if c >= "\u2e80" else 0.66) for c in text)
 
 
 def usual_top(values: Sequence[float]) -> float:
@@ -89,7 +113,7 @@ class Plot:
         self.colours, self.x, self.y = colours, x, y
         self.size, self._margins = size, margins
         self.labels: list[Label] = []
-        self._paths: list[str] = []
+        self._marks: list[_Mark] = []
 
     def at(self, x: float, y: float) -> Point:
         """Where a value lies on the page. One beyond the limits is held at the edge."""
@@ -112,20 +136,18 @@ class Plot:
         dashes: Sequence[float] = (),
     ) -> None:
         """Any number of lines. `dashes` are lengths on and off, in widths of the line."""
-        pattern = " ".join(f"{length * width:g}" for length in dashes) or "none"
-        style = f'{_stroke(colour, width)} stroke-linejoin="round" stroke-dasharray="{pattern}"'
-        self._draw([[self.at(*point) for point in line] for line in lines], style)
+        runs = [[self.at(*point) for point in line] for line in lines]
+        self._draw(runs, colour, width=width, dashes=[length * width for length in dashes])
 
     def dots(self, points: Sequence[Point], colour: str, size: float = 4, alpha: float = 1) -> None:
         """Round marks. As the caps of tiny strokes, hundreds of them are still one path."""
         strokes = [[(x, y), (x + 0.02, y)] for x, y in (self.at(*point) for point in points)]
-        style = f'{_stroke(colour, size)} stroke-linecap="round" stroke-opacity="{alpha}"'
-        self._draw(strokes, style)
+        self._draw(strokes, colour, alpha=alpha, width=size, rounded=True)
 
     def shapes(self, shapes: Sequence[Sequence[Point]], colour: str, alpha: float = 1) -> None:
         """Filled polygons."""
         corners = [[self.at(*point) for point in shape] for shape in shapes]
-        self._draw(corners, f'fill="{colour}" fill-opacity="{alpha}"')
+        self._draw(corners, colour, alpha=alpha)
 
     def boxes(self, boxes: Sequence[tuple[Range, Range]], colour: str) -> None:
         """Rectangles, each given by its x and y range."""
@@ -172,42 +194,90 @@ class Plot:
         inside = [value for value in values if left <= value <= right]
         marks = [[(x, y), (x, y - 2.5)] for x, y in (self.at(value, base) for value in inside)]
         line = [self.at(left, base), self.at(right, base)]
-        self._draw([line, *marks], _stroke(self.colours.grey, 0.6))
+        self._draw([line, *marks], self.colours.grey, width=0.6)
         for value in inside:
             self.label(name(value), (value, base), (0, -9), "center")
         if title:
             self.label(title, ((left + right) / 2, base), (0, -21), "center")
 
-    def svg(self, *, labelled: bool = True) -> str:
-        """The chart, with its labels as text."""
+    @cached_property
+    def drawing(self) -> str:
+        """The chart without its labels, as the data URL of an SVG."""
+        target = io.StringIO()
+        unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        renderer: Any = RendererSVG(*self.size, target, metadata=unsigned)  # type: ignore[no-untyped-call]
+        self._paint(renderer, 1)
+        renderer.finalize()
+        return f"data:image/svg+xml;base64,{base64.b64encode(target.getvalue().encode()).decode()}"
+
+    def svg(self) -> str:
+        """The drawing under its labels, for a browser."""
         width, height = self.size
-        texts = (
+        texts = "".join(
             f'<text x="{label.x:.1f}" y="{label.y:.1f}" fill="{label.colour}" '
             f'font-weight="{600 if label.bold else 400}" text-anchor="{_ANCHORS[label.align][0]}">'
             f"{escape(label.text)}</text>"
             for label in self.labels
-            if labelled
         )
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:g}pt" height="{height:g}pt" '
-            f'viewBox="0 0 {width:g} {height:g}" font-size="{TEXT_SIZE}" '
-            f"""font-family="'{FAMILY}', sans-serif">{"".join((*self._paths, *texts))}</svg>"""
+            f"""viewBox="0 0 {width:g} {height:g}" font-family="'{FAMILY}', sans-serif" """
+            f'font-size="{TEXT_SIZE}"><image width="{width:g}" height="{height:g}" '
+            f'href="{self.drawing}"/>{texts}</svg>'
         )
 
     def png(self, scale: int = 4) -> bytes:
         """The chart as a picture on white, with this many pixels to the point."""
-        from resvg_py import svg_to_bytes
+        from matplotlib.backends.backend_agg import RendererAgg
+        from matplotlib.image import imsave
 
-        fonts = [str(font_file(weight)) for weight in STYLES]
-        return svg_to_bytes(self.svg(), background="white", dpi=72, zoom=scale, font_files=fonts)
+        width, height = (round(scale * side) for side in self.size)
+        renderer: Any = RendererAgg(width, height, 72 * scale)  # type: ignore[no-untyped-call]
+        renderer.draw_path(
+            _pen(renderer, "white"),
+            Path.unit_rectangle(),
+            Affine2D().scale(width, height),
+            to_rgba("white"),
+        )
+        self._paint(renderer, scale)
+        for label in self.labels:
+            font = _font(600 if label.bold else 400)
+            length = renderer.get_text_width_height_descent(label.text, font, False)[0]
+            x = scale * label.x - length * _ANCHORS[label.align][1]
+            renderer.draw_text(
+                _pen(renderer, label.colour), x, scale * label.y, label.text, font, 0
+            )
+        target = io.BytesIO()
+        imsave(target, renderer.buffer_rgba(), format="png")
+        return target.getvalue()
 
-    def _draw(self, runs: Sequence[Sequence[Point]], style: str) -> None:
+    def _draw(self, runs: Sequence[Sequence[Point]], colour: str, **style: Any) -> None:
         """One path through each run of points on the page."""
-        top = self.size[1]
-        steps = "".join("M" + "L".join(f"{x:g} {top - y:g}" for x, y in run) for run in runs if run)
-        if steps:
-            self._paths.append(f'<path d="{steps}" {style}/>')
+        if points := [point for run in runs for point in run]:
+            codes = [Path.LINETO if at else Path.MOVETO for run in runs for at in range(len(run))]
+            path = Path(points, codes)
+            path.should_simplify = False
+            self._marks.append(_Mark(path, colour, **style))
+
+    def _paint(self, renderer: RendererBase, scale: float) -> None:
+        for mark in self._marks:
+            pen = _pen(renderer, mark.colour, mark.alpha, mark.width)
+            pen.set_capstyle("round" if mark.rounded else "butt")
+            pen.set_dashes(0, mark.dashes or None)
+            fill = None if mark.width else to_rgba(mark.colour, mark.alpha)
+            renderer.draw_path(pen, mark.path, Affine2D().scale(scale), fill)
 
 
-def _stroke(colour: str, width: float) -> str:
-    return f'fill="none" stroke="{colour}" stroke-width="{width:g}"'
+def _pen(renderer: RendererBase, colour: str, alpha: float = 1, width: float = 0) -> Any:
+    pen = renderer.new_gc()
+    pen.set_foreground(to_rgba(colour, alpha))
+    pen.set_linewidth(width)
+    pen.set_snap(False)
+    return pen
+
+
+@cache
+def _font(weight: int) -> FontProperties:
+    """The bundled typeface, with matplotlib's own for the signs and scripts that it lacks."""
+    fontManager.addfont(font_file(weight))
+    return FontProperties([FAMILY, "DejaVu Sans"], weight=weight, size=TEXT_SIZE)
