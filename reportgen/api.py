@@ -18,6 +18,7 @@ from reportgen.results.storage import listed
 from reportgen.runs import single
 from reportgen.runs.branding import presentation_of
 from reportgen.runs.publishing import check_folder, publish
+from reportgen.runs.sheets import draw_sheets, with_sheets
 from reportgen.study import Study, load_study
 from reportgen.study.data import Data
 from reportgen.study.loading import revised
@@ -132,9 +133,10 @@ def write_report(
     folder: str | Path,
     *,
     formats: Collection[str] = ("html", "pdf"),
+    sheets: bool = False,
 ) -> list[Path]:
-    """Write the report, `results.json` and any `predictions.csv`, and return their paths."""
-    edition = write_edition(results, Path(folder), formats)
+    """Write the report, `results.json`, any `predictions.csv` and sheets; return the paths."""
+    edition = write_edition(results, Path(folder), formats, sheets=sheets)
     for notice in edition.notices:
         warn(notice, stacklevel=2)
     if edition.pdf_unavailable:
@@ -154,7 +156,12 @@ def load_results(path: str | Path) -> Results | Overview:
 
 
 def write_edition(
-    results: Results | Overview, folder: Path, formats: Collection[str], origin: Path | None = None
+    results: Results | Overview,
+    folder: Path,
+    formats: Collection[str],
+    origin: Path | None = None,
+    *,
+    sheets: bool = False,
 ) -> Edition:
     """Draw and publish results. Drawn again in their own folder, they remove nothing.
 
@@ -168,6 +175,8 @@ def write_edition(
     if origin and results.client_count and (origin / PREDICTIONS).is_file():
         kept = {PREDICTIONS: (origin / PREDICTIONS).read_bytes()}
         edition = dataclasses.replace(edition, files=kept | edition.files)
+    if sheets and isinstance(results, Results):
+        edition = with_sheets(edition, draw_sheets([results]))
     publish(edition.files, folder, leave=FILE_NAMES if _holds(folder, results) else ())
     return edition
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reportgen.results import Overview, Results
+from reportgen.results.clients import Client
 from reportgen.spelling import label_key
 
 HTML = "report.html"
@@ -77,6 +78,9 @@ class Edition:
     pdf_unavailable: str | None = None
     # For the ledger: what the next run will know this table's rows by.
     marks: bytes | None = None
+    # What a market hands on to the overview: all its clients, and its part of the model file.
+    clients: tuple[Client, ...] = ()
+    members: dict[str, bytes] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,14 +19,13 @@ def price_clients(
     pricer: Pricer,
     asked: Clients,
     *,
-    as_of: float | None,
     detailed: int,
     trees: Sequence[PriceTree],
     refitted: Sequence[Pricer],
     pool: Executor,
 ) -> tuple[Client, ...]:
     """`trees` are the tuned tree, and then each trial's."""
-    quotes = pricer.quoter.quote(asked, as_of)
+    quotes = pricer.quoter.quote(asked)
     again = pool.map(lambda other: other.price(quotes.filled), refitted)
     records = pricer.accounts.records(asked, quotes, detailed=detailed)
     refits, vague = np.array(list(again)), quotes.unknown.any(axis=1)

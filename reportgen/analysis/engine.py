@@ -111,7 +111,12 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
         if fits.final:
             sales = Sales.of(table, design.everything, found.held_out.index, found.held_out.prices)
             experience = Experience(
-                schema=table.schema, ranges=found.ranges, sales=sales, shown=shown, latest=latest
+                schema=table.schema,
+                ranges=found.ranges,
+                sales=sales,
+                shown=shown,
+                latest=latest,
+                as_of=settings.as_of,
             )
             pricer = replace(fits.final.following(guide), experience=experience)
         if pricer and asked:
@@ -119,7 +124,6 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
             clients = price_clients(
                 pricer,
                 asked,
-                as_of=as_of,
                 detailed=request.detailed,
                 trees=[tuned, *trials],
                 refitted=refitted,

@@ -8,9 +8,10 @@ import pandas as pd
 from msgspec.structs import replace
 
 from reportgen.errors import did_you_mean
+from reportgen.pricing.basis import hidden_columns
 from reportgen.pricing.comparables import Comparer, are_poor
 from reportgen.pricing.facts import facts_of, unseen
-from reportgen.pricing.periods import spelled
+from reportgen.pricing.periods import day_of, spelled
 from reportgen.pricing.quoting import Quoter, Quotes
 from reportgen.pricing.reasons import shares_of, typical_item
 from reportgen.pricing.rows import Floats, Index, Mask, Matrix
@@ -42,9 +43,7 @@ class Accounts:
 
     @cached_property
     def _comparer(self) -> Comparer:
-        quoter = self._quoter
-        error = max(quoter.ranges.unit, 0.01)
-        return Comparer(quoter.likeness, self._facts, self._shown, error, self._latest)
+        return Comparer(self._quoter, self._facts, self._shown)
 
     @cached_property
     def _typical(self) -> Matrix:
@@ -54,10 +53,10 @@ class Accounts:
 
     def records(self, clients: Clients, quotes: Quotes, *, detailed: int) -> list[Client]:
         """One record for each client, of which the first `detailed` are explained."""
-        layout, market, names = self._layout, self._quoter.basis.market, list(clients.columns)
+        layout, names = self._layout, list(clients.columns)
         days = quotes.x[:, layout.day].astype(float)
         distinct, which = np.unique(days, return_inverse=True)
-        dates = [self._latest if market and day == market.end else spelled(day) for day in distinct]
+        dates = [self._date(day) for day in distinct.tolist()]
         prices, lows, highs = quotes.prices.tolist(), quotes.low.tolist(), quotes.high.tolist()
         listed, fsd, grades = clients.listed.tolist(), quotes.fsd.tolist(), grades_of(quotes.fsd)
         outside, missing = _named(quotes.outside, names), _named(quotes.missing, names)
@@ -74,7 +73,7 @@ class Accounts:
                     named=clients.named[i],
                     fingerprint=f"{prints[i]:016x}",
                     ids={column: cells[i] for column, cells in clients.ids.items()},
-                    as_of=dates[which[i]] or None,
+                    as_of=dates[which[i]],
                     price=prices[i],
                     low=lows[i],
                     high=highs[i],
@@ -103,6 +102,11 @@ class Accounts:
             rows = np.arange(start, min(start + BATCH, detailed, len(records)))
             records[start : start + len(rows)] = self._explained(records, clients, quotes, rows)
         return records
+
+    def _date(self, day: float) -> str | None:
+        """A day that only stands for a month or a year, as in the table, is spelt as that."""
+        short, market = spelled(day, self._latest), self._quoter.basis.market
+        return short if short and market and day in (day_of(short), market.end) else spelled(day)
 
     def _problems(self, clients: Clients, quotes: Quotes) -> dict[int, list[str]]:
         """The cells that could not be read, and the labels that the table lacks."""
@@ -141,9 +145,13 @@ class Accounts:
             owners[:, place, fact.columns] = given
         owners[:, -1] = ~owners.any(axis=1)
         first, amounts = shares_of(starts, x, owners, quoter.price)
-        hidden = np.column_stack(
-            [unknown[:, : layout.day + 1], *(unknown[:, [t.first] * 3] for t in layout.texts)]
-        )
+        hidden = hidden_columns(unknown, layout)
+        if hidden.any():
+            own, usual = (
+                quoter.guesser.implied(quoter.basis.prepare(r), hidden) for r in (x, starts)
+            )
+            implied = np.array([(own - usual)[:, fact.prepared].sum(axis=1) for fact in facts]).T
+            amounts[:, :-1] += implied * np.sqrt(first * quotes.plain[rows])[:, None]
         barred = quoter.groups_of(quotes.own[rows])
         compared = self._comparer.compare(quotes.x[rows], hidden, barred, quotes.earlier[rows])
         explained = []

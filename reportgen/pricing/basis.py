@@ -11,7 +11,7 @@ from reportgen.pricing.market import Market, fit_market
 from reportgen.pricing.models.base import Asked, Training
 from reportgen.pricing.models.linear import Linear
 from reportgen.pricing.periods import periods_of
-from reportgen.pricing.rows import Floats, Layout, Matrix, Part, Rows
+from reportgen.pricing.rows import Floats, Layout, Mask, Matrix, Part, Rows
 
 # The ridge penalties of words: for the price, and for what the other columns leave of it.
 ALONE, BESIDE = 0.5, 4.0
@@ -150,6 +150,11 @@ class Basis(Part, frozen=True, kw_only=True):
 def score_column(layout: Layout, place: int) -> int:
     """The first of the three prepared columns of the text in this place."""
     return layout.day + 1 + 3 * place
+
+
+def hidden_columns(unknown: Mask, layout: Layout) -> Mask:
+    """Which prepared cells are unknown, given which coded ones are."""
+    return unknown[:, [*range(layout.day + 1), *(t.first for t in layout.texts for _ in range(3))]]
 
 
 def prepared_layout(layout: Layout) -> Layout:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from reportgen.pricing.facts import Fact, kilometres, value_of
-from reportgen.pricing.likeness import Likeness
 from reportgen.pricing.periods import spelled
+from reportgen.pricing.quoting import Quoter
 from reportgen.pricing.rows import Floats, Index, Mask, Matrix
 from reportgen.results.clients import Comparable, Contribution, Value
 
@@ -20,12 +20,9 @@ POOR = 0.35
 class Comparer:
     """Adjustments are the linear model's, so one difference is worth the same share in each."""
 
-    def __init__(
-        self, likeness: Likeness, facts: list[Fact], shown: list[int], error: float, like: str
-    ) -> None:
-        """`like` is a date spelt as exactly as the table gives them."""
-        self._likeness, self._facts, self._shown = likeness, facts, shown
-        self._error, self._like, basis = error, like, likeness.basis
+    def __init__(self, quoter: Quoter, facts: list[Fact], shown: list[int]) -> None:
+        likeness, basis, error = quoter.likeness, quoter.basis, quoter.error
+        self._quoter, self._likeness, self._facts, self._shown = quoter, likeness, facts, shown
         spread = basis.parts(likeness.z[:2000]).std(axis=0)
         self.weights: Floats = spread / (1 if basis.log_price else np.median(likeness.sales.y))
         self.weights[shown] = np.maximum(self.weights[shown], SHOWN * error)
@@ -47,8 +44,10 @@ class Comparer:
                 count=CANDIDATES,
                 among=len(sales.y),
                 barred=barred[rows],
-                nearness=NEARNESS * self._error if located and not pattern[located[0]] else 0,
-                recency=RECENCY * self._error,
+                nearness=NEARNESS * self._quoter.error
+                if located and not pattern[located[0]]
+                else 0,
+                recency=RECENCY * self._quoter.error,
             )
             for client, near in zip(rows.tolist(), found.tolist(), strict=True):
                 items = (
@@ -67,11 +66,16 @@ class Comparer:
     def _adjusted(self, x: Matrix, hidden: Mask, rows: Index, same: Mask) -> list[Comparable]:
         basis, sales = self._likeness.basis, self._likeness.sales
         layout, theirs, prices = basis.layout, sales.x[rows], sales.y[rows]
-        apart = (basis.parts(basis.prepare(x)) - basis.parts(self._likeness.z[rows])) * ~hidden
-        moves = np.array([apart[:, fact.prepared].sum(axis=1) for fact in self._facts]).T
-        timely = prices * basis.level(x) / basis.level(theirs)
+        timely, pair = (
+            prices * basis.level(x) / basis.level(theirs),
+            (basis.prepare(x), self._likeness.z[rows]),
+        )
+        apart = (basis.parts(pair[0]) - basis.parts(pair[1])) * ~hidden
         if not basis.log_price:
-            moves *= (basis.level(x) / timely)[:, None]
+            apart *= (basis.level(x) / timely)[:, None]
+        if hidden.any():
+            apart += np.subtract(*(self._quoter.guesser.implied(z, hidden) for z in pair))
+        moves = np.array([apart[:, fact.prepared].sum(axis=1) for fact in self._facts]).T
         net = moves.sum(axis=1)
         # Shares that multiply are put in money so that they add up. Plain ones only have a floor.
         change = np.expm1(net) if basis.log_price else np.maximum(net, -0.9)
@@ -85,8 +89,16 @@ class Comparer:
         for i, row in enumerate(rows.tolist()):
             time = Contribution(feature="time", kind="time", amount=float(timely[i] - prices[i]))
             others = (
-                Contribution(feature=fact.name, kind=fact.kind, amount=amount)
+                Contribution(
+                    feature=fact.name,
+                    kind=fact.kind,
+                    amount=amount,
+                    value=self.shown_value(theirs[i], fact.columns[0])
+                    if fact.kind == "column"
+                    else None,
+                )
                 for fact, amount in zip(self._facts, amounts[i].tolist(), strict=True)
+                if amount
             )
             ranked = sorted(others, key=lambda other: -abs(other.amount))
             adjustments = tuple(own for own in (time, *ranked) if own.amount)
@@ -95,7 +107,9 @@ class Comparer:
                     price=float(prices[i]),
                     values=tuple(self.shown_value(theirs[i], column) for column in self._shown),
                     identity=(sales.identities[row] or None) if sales.identities else None,
-                    date=spelled(float(theirs[i, layout.day]), self._like),
+                    date=spelled(
+                        float(theirs[i, layout.day]), self._quoter.experience.latest or ""
+                    ),
                     distance_km=None if np.isnan(distances[i]) else float(distances[i]),
                     adjustments=adjustments,
                     adjusted_price=float(prices[i]) + sum(own.amount for own in adjustments),

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -12,12 +11,13 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
-from reportgen.errors import InputError, ReportgenError
+from reportgen.errors import InputError
 from reportgen.pricing.models.booster import Booster
+from reportgen.staging import MODEL_MEMBER
 from reportgen.version import VERSION
 
 FORMAT = 1
-MANIFEST = "reportgen-model.json"
+MANIFEST = MODEL_MEMBER.decode()
 # One pricer takes under 100 MB, whatever the table's length.
 MAX_BYTES, MAX_MEMBERS = 2_000_000_000, 20_000
 _TYPES = ("<f4", "<f8", "<i8", "<u8", "|b1")
@@ -134,30 +134,6 @@ def damaged(path: Path) -> InputError:
         f"{path} is no model file of reportgen, or is damaged. Make one with: reportgen run "
         "TABLE --save-model FILE"
     )
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace a model file in one step. It holds sales, so a new one is its owner's alone."""
-    staged = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
-    try:
-        if path.exists() and path.stat().st_size and not _is_model(path):
-            raise InputError(f"{path} is not a reportgen model, so it is left as it is.")
-        mode = path.stat().st_mode & 0o777 if path.exists() else 0o600
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        staged.replace(path)
-    except OSError as error:
-        raise ReportgenError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        staged.unlink(missing_ok=True)
-
-
-def _is_model(path: Path) -> bool:
-    with path.open("rb") as file:
-        return MANIFEST.encode() in file.read(60)
 
 
 def _digest(members: Mapping[str, bytes]) -> str:

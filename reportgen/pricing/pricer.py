@@ -19,12 +19,12 @@ from reportgen.pricing.models.base import Asked, Model
 from reportgen.pricing.models.registry import MODELS, BuiltIn
 from reportgen.pricing.models.simple import Custom
 from reportgen.pricing.models.terms import BLOCK
-from reportgen.pricing.periods import day_of
 from reportgen.pricing.quoting import Experience, Quoter
 from reportgen.pricing.rows import Floats, Matrix, Part, Rows
 from reportgen.results import Results, from_json
 from reportgen.results.clients import Client
 from reportgen.results.dataframes import prediction_columns, prediction_frame
+from reportgen.staging import save_model
 from reportgen.tables.clients import ClientCells, ClientSource, clients_in, read_clients
 from reportgen.tables.guide import Guide
 
@@ -139,7 +139,7 @@ class Pricer(Part, frozen=True, kw_only=True):
     ) -> list[Client]:
         """A record for each client. The first `detailed` have their reasons and comparables."""
         typed = read_clients(given, self.quoter.experience.schema)
-        quotes = self.quoter.quote(typed, None if as_of is None else day_of(as_of))
+        quotes = self.quoter.quote(typed, as_of)
         return self.accounts.records(typed, quotes, detailed=detailed)
 
     def quote(self, rows: ClientSource, *, as_of: object = None) -> pd.DataFrame:
@@ -165,7 +165,7 @@ class Pricer(Part, frozen=True, kw_only=True):
 
     def save(self, path: str | Path) -> None:
         """Write the model file, replacing an earlier one whole."""
-        model_file.write_whole(Path(path).expanduser(), model_file.packed(self.members()))
+        save_model(model_file.packed(self.members()), Path(path).expanduser())
 
     def __repr__(self) -> str:
         if bytes(self.card) == b"null":

@@ -10,6 +10,7 @@ from reportgen.pricing.basis import Basis
 from reportgen.pricing.coding import matrix_of
 from reportgen.pricing.facts import blanks, unseen
 from reportgen.pricing.likeness import Likeness
+from reportgen.pricing.periods import day_of
 from reportgen.pricing.ranges import Ranges
 from reportgen.pricing.rows import Floats, Index, Mask, Matrix, Part, pick
 from reportgen.pricing.sales import Sales
@@ -35,6 +36,8 @@ class Experience(Part, frozen=True, kw_only=True):
     # The features that stand beside comparables, and the table's latest date as it spells it.
     shown: tuple[str, ...]
     latest: str | None
+    # The study's valuation date, which may be "today".
+    as_of: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +71,8 @@ class Quoter:
     def __init__(self, basis: Basis, price: Price, experience: Experience) -> None:
         self.basis, self.price, self.experience = basis, price, experience
         self.layout, self.sales, self.ranges = basis.layout, experience.sales, experience.ranges
+        # The usual log error, as a yardstick for distances.
+        self.error = max(self.ranges.unit, 0.01)
 
     @cached_property
     def likeness(self) -> Likeness:
@@ -75,19 +80,22 @@ class Quoter:
         return Likeness(self.basis, self.sales)
 
     @cached_property
-    def _guesser(self) -> Guesser:
-        return Guesser(self.likeness, self.price, max(self.ranges.unit, 0.01))
+    def guesser(self) -> Guesser:
+        """What fills in unknown facts."""
+        return Guesser(self.likeness, self.price, self.error)
 
     @cached_property
     def _blank_shares(self) -> Floats:
         return np.asarray(blanks(self.sales.x, self.layout).mean(axis=0))
 
-    def quote(self, clients: Clients, as_of: float | None) -> Quotes:
-        """Price each client as of its own date, or else `as_of`, or else the table's latest."""
+    def quote(self, clients: Clients, as_of: object = None) -> Quotes:
+        """Price each client as of its own date, `as_of`, the study's date or the table's latest."""
         market, layout, sales, ranges = self.basis.market, self.layout, self.sales, self.ranges
         days = np.full(len(clients.names), np.nan)
+        as_of = self.experience.as_of if as_of is None else as_of
+        default = None if as_of is None else day_of(as_of)
         if market:
-            days = np.nan_to_num(clients.days, nan=market.end if as_of is None else as_of)
+            days = np.nan_to_num(clients.days, nan=default or market.end)
         x = matrix_of(clients.columns, days, layout)
         own, earlier = sales.recognise(x, clients.keys, clients.listed)
         unknown = self._unknown(clients, x, own)
@@ -98,7 +106,7 @@ class Quoter:
             plain[~vague] = self.price(pick(x, np.flatnonzero(~vague)))
         if vague.any():
             barred = self.groups_of(np.maximum(own, earlier))[vague]
-            guesses = self._guesser.guess(x[vague], unknown[vague], barred)
+            guesses = self.guesser.guess(x[vague], unknown[vague], barred)
             plain[vague], variances[vague] = guesses.prices, guesses.variances
             filled[vague], helpful[vague], relief[vague] = (
                 guesses.filled,

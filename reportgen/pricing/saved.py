@@ -11,6 +11,7 @@ from reportgen.pricing import model_file
 from reportgen.pricing.pricer import Pricer
 from reportgen.results.clients import Client
 from reportgen.results.dataframes import market_columns, prediction_frame
+from reportgen.staging import save_model
 from reportgen.tables.clients import ClientCells, ClientSource, clients_by_market, clients_in
 from reportgen.tables.schema import Schema
 from reportgen.tables.values.forms import Form
@@ -64,7 +65,7 @@ class MarketPricers:
 
     def save(self, path: str | Path) -> None:
         """Write the model file again."""
-        model_file.write_whole(Path(path).expanduser(), model_file.packed(self._members))
+        save_model(model_file.packed(self._members), Path(path).expanduser())
 
     def __repr__(self) -> str:
         return f'Pricers for {len(self.directory.folders)} values of "{self.directory.column.name}"'

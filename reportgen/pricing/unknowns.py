@@ -11,9 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from reportgen.pricing.basis import score_column
+from reportgen.pricing import words
+from reportgen.pricing.basis import ALONE, hidden_columns, score_column
 from reportgen.pricing.likeness import Likeness
-from reportgen.pricing.models.encoding import encode
+from reportgen.pricing.models.encoding import PRIOR_ROWS, encode
 from reportgen.pricing.models.terms import MOST_INDICATORS, Terms
 from reportgen.pricing.rows import Floats, Index, Mask, Matrix, Rows
 
@@ -51,6 +52,16 @@ class Guesser:
         self._crowded = {c: m for c, m in likeness.means.items() if layout.levels[c] is None}
         z, outcome = self._design(likeness.z[:POOL]), likeness.restated[:POOL]
         outcome = outcome - outcome.mean()
+        # A sale's own price has shaped its words' worth and its label's mean. A client's has not.
+        logs, plain = np.log(sales.y[:POOL]), likeness.basis.layout
+        for place, text in enumerate(plain.texts):
+            bag = words.bag(sales.x[:POOL], text)
+            scores = words.worth(bag, logs - logs.mean(), sales.groups[:POOL], ALONE)[1]
+            z[:, score_column(plain, place)] = scores
+        for column in self._crowded:
+            codes = likeness.z[:, column].astype(np.intp)
+            others = (np.bincount(codes)[codes] + PRIOR_ROWS - 1)[:POOL]
+            z[:, column] += (z[:, column] - outcome) / others
         self._terms = Terms.fit(Rows(z, outcome, sales.groups, layout), outcome, MOST_TERMS)
         self._pool = next(self._terms.blocks(z))[1]
         centred = self._pool - self._pool.mean(axis=1, keepdims=True)
@@ -63,7 +74,8 @@ class Guesser:
 
     def _design(self, z: Matrix) -> Matrix:
         z = encode(z, self._crowded)
-        z[:, self._likeness.basis.layout.day] = np.nan
+        day = self._likeness.basis.layout.day
+        z[:, day] = z[:, day + 2 :: 3] = np.nan
         return z
 
     def guess(self, x: Matrix, unknown: Mask, barred: Index) -> Guesses:
@@ -80,13 +92,21 @@ class Guesser:
                 self._fill(found, part, x[part], unknown[part[0]], barred[part])
         return found
 
+    def implied(self, z: Matrix, hidden: Mask) -> Floats:
+        """What each known prepared column adds to the log price by what it says of the unknown."""
+        parts, terms = np.zeros(z.shape), next(self._terms.blocks(self._design(z)))[1]
+        patterns, members = np.unique(hidden, axis=0, return_inverse=True)
+        for number in np.flatnonzero(patterns.any(axis=1)):
+            known, rows = ~patterns[number][self._columns], np.flatnonzero(members == number)
+            slopes = np.linalg.solve(self._gram[np.ix_(known, known)], self._moments[known])
+            owners = self._columns[known, None] == np.arange(z.shape[1])
+            parts[rows] = (terms[np.ix_(known, rows)].T * (slopes - self._all[known])) @ owners
+        return parts
+
     def _fill(self, found: Guesses, rows: Index, x: Matrix, unknown: Mask, barred: Index) -> None:
         likeness, gram = self._likeness, self._gram
         layout = likeness.basis.layout
-        hidden = np.append(
-            unknown[: layout.day + 1], np.repeat([unknown[t.first] for t in layout.texts], 3)
-        )
-        hidden = hidden.astype(bool)
+        hidden = hidden_columns(unknown[None], layout)[0]
         known = ~hidden[self._columns]
         sides = np.column_stack([self._moments[known], gram[np.ix_(known, ~known)]])
         solved = np.linalg.solve(gram[np.ix_(known, known)], sides)

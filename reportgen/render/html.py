@@ -54,15 +54,15 @@ class Pages:
         """For the screen the page holds its CSS and fonts; for print they are passed apart."""
 
         def chart(name: str, *arguments: Any, alt: str, **words: Any) -> Markup:
-            plot = self._plot(name, _plain(arguments), _plain(words))
+            plot = self._plot(name, unescaped(arguments), unescaped(words))
             if medium == "print":
-                return _printed(plot, alt)
+                return printed(plot, alt)
             return Markup('<svg role="img" aria-label="{}"').format(alt) + Markup(plot.svg()[4:])
 
         name = "report.html.j2" if isinstance(self._results, Results) else "overview.html.j2"
         style = _web_fonts() + Markup(self.stylesheet(medium)) if medium == "screen" else ""
         page = self._templates.render(name, chart=chart, medium=medium, style=style)
-        return page if medium == "screen" else _without_trailing_spaces(page)
+        return page if medium == "screen" else without_trailing_spaces(page)
 
     def _plot(self, name: str, arguments: Any, words: Any) -> Plot:
         key = repr((name, arguments, words))
@@ -71,7 +71,7 @@ class Pages:
         return self._drawn[key]
 
 
-def _printed(plot: Plot, alt: str) -> Markup:
+def printed(plot: Plot, alt: str) -> Markup:
     """The drawing, with its labels laid over it as the page's own text.
 
     WeasyPrint sets the text of an SVG letter by letter, which turns Arabic around.
@@ -90,7 +90,7 @@ def _printed(plot: Plot, alt: str) -> Markup:
     return Markup('<div class="plot">{}{}</div>').format(image.format(alt, plot.drawing), labels)
 
 
-def _without_trailing_spaces(page: str) -> str:
+def without_trailing_spaces(page: str) -> str:
     """Move each space that ends a run of text to the next run, or drop it at a block's end.
 
     WeasyPrint breaks a line after its first word if all but such a space would fit on it.
@@ -99,10 +99,10 @@ def _without_trailing_spaces(page: str) -> str:
     return re.sub(r"(?<![ \n])[ \n]+(</?(?:b|a)\b[^>]*>)", r"\1 ", page)
 
 
-def _plain(value: Any) -> Any:
+def unescaped(value: Any) -> Any:
     """Undo the template's escaping, since a chart measures its text and then escapes it."""
     if isinstance(value, Markup):
         return value.unescape()
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+        return {key: unescaped(item) for key, item in value.items()}
+    return [unescaped(item) for item in value] if isinstance(value, list | tuple) else value

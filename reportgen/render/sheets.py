@@ -7,7 +7,7 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 from reportgen.render.charts import CHARTS, sheet
-from reportgen.render.html import _plain, _printed, _without_trailing_spaces
+from reportgen.render.html import printed, unescaped, without_trailing_spaces
 from reportgen.render.pdf import to_pdf
 from reportgen.render.templates import Templates
 from reportgen.results import Results
@@ -36,13 +36,13 @@ class Sheets:
 
         def chart(name: str, *arguments: Any, alt: str, **words: Any) -> Markup:
             draw = (CHARTS | sheet.CHARTS)[name]
-            return _printed(draw(self._results, *_plain(arguments), **_plain(words)), alt)
+            return printed(draw(self._results, *unescaped(arguments), **unescaped(words)), alt)
 
         account = account_of(self._results, client)
         page = self._templates.render(
             "sheet.html.j2", c=client, a=account, chart=chart, prepared=self._prepared
         )
-        return _without_trailing_spaces(page)
+        return without_trailing_spaces(page)
 
     def pdf(self, client: Client) -> tuple[bytes, tuple[str, ...]]:
         """One sheet, and what the user should know about it."""

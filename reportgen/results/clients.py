@@ -30,7 +30,7 @@ LISTING = ("listed_price", "gap", "position")
 
 
 class Contribution(Record, frozen=True, kw_only=True):
-    """What one fact adds to a price. `value` is the client's, and `typical` the typical item's.
+    """What one fact adds to a price. `value` is the client's or the comparable's own.
 
     Only the kinds "column" and "text" have a column's name as their `feature`. "unknown" is how
     the facts that were not given usually are in such items, "own_row" takes out the pull of the
@@ -41,6 +41,7 @@ class Contribution(Record, frozen=True, kw_only=True):
     amount: float
     kind: Literal["column", "text", "location", "time", "unknown", "own_row", "earlier_sale"]
     value: Value = None
+    # The typical item's.
     typical: Value = None
 
 

@@ -1,5 +1,6 @@
 """The overview of a study that is split into markets."""
 
+from reportgen.results.changes import Alarm
 from reportgen.results.checks import Verdict
 from reportgen.results.data import Source, Target
 from reportgen.results.models import USABLE_ERROR
@@ -50,6 +51,8 @@ class Overview(Document, frozen=True, kw_only=True, tag="overview"):
     failed: tuple[Unmodelled, ...]
     # The markets that had a report in the previous run, and have none in this one.
     lost: tuple[str, ...] = ()
+    # The signs that the whole table is a broken export.
+    alarm: Alarm | None = None
     unassigned_rows: int
     client_count: int
     unpriced_clients: int

@@ -8,9 +8,8 @@ from reportgen.ledger.database import Ledger
 from reportgen.ledger.records import Run, Written
 from reportgen.ledger.runs import editions_of, list_runs, record_release
 from reportgen.results.comparison import alarm_of
-from reportgen.runs.ownership import is_taken
 from reportgen.runs.previous import baseline_of
-from reportgen.runs.publishing import save_model
+from reportgen.staging import is_taken, save_model
 from reportgen.study import Study
 
 

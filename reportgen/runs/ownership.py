@@ -24,18 +24,12 @@ from reportgen.results import from_json
 
 # Far above any report, so that a large file of somebody else's is not read whole.
 MOST_BYTES = 32 * 2**20
-MODEL_MEMBER = b"reportgen-model.json"
 # What each file has had near its start since the first release.
 _MARKS = {
     RESULTS: rb'\A\{\s*"document": ?"(report|overview)",\s*"schema"',
     HTML: rb'<meta name="generator" content="reportgen',
     PREDICTIONS: rb"\A(\xef\xbb\xbf)?name,price,low,high[,\r\n]",
 }
-
-
-def is_taken(path: Path) -> bool:
-    """Whether writing here would lose something."""
-    return path.exists() and not (path.is_file() and path.stat().st_size == 0)
 
 
 def is_report_file(path: Path) -> bool:
@@ -79,15 +73,6 @@ def unedited_sheets(room: Path) -> list[Path]:
     except (OSError, ValueError, TypeError):
         return []
     return [path for path in present if holds(path, listed[path.name])]
-
-
-def is_model(path: Path) -> bool:
-    """Whether a file is a zip that begins as a model does. A model cut short counts too."""
-    if not path.is_file():
-        return False
-    header = _start(path, 30 + len(MODEL_MEMBER))
-    name_length = int.from_bytes(header[26:28], "little")
-    return (header[:4], name_length, header[30:]) == (b"PK\3\4", len(MODEL_MEMBER), MODEL_MEMBER)
 
 
 def _start(path: Path, size: int) -> bytes:

@@ -1,9 +1,6 @@
 """Put a run's files in place, whole or not at all."""
 
-import errno
-import os
 import shutil
-import time
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -11,10 +8,7 @@ from pathlib import Path
 from reportgen.editions import FILE_NAMES, RESULTS, SHEET_LIST, sheets_among
 from reportgen.errors import InputError, ReportgenError
 from reportgen.runs import ownership
-
-STAGING_PREFIX = ".reportgen-staging-"
-# Staging takes seconds, so a staging folder this old was left by a killed process.
-ABANDONED_AFTER_SECONDS = 3600
+from reportgen.staging import check_writable, is_taken, remove_abandoned_staging, stage, staging_in
 
 
 def check_folder(folder: Path, *, inputs: Iterable[Path] = (), names: Iterable[str] = ()) -> None:
@@ -22,7 +16,7 @@ def check_folder(folder: Path, *, inputs: Iterable[Path] = (), names: Iterable[s
 
     `names` are the files that are going to be written there.
     """
-    _check_writable(folder)
+    check_writable(folder)
     sources = [path for path in inputs if path.is_file()]
     for path in (folder / name for name in FILE_NAMES):
         if path.is_dir():
@@ -33,24 +27,11 @@ def check_folder(folder: Path, *, inputs: Iterable[Path] = (), names: Iterable[s
                 "Rename that file, or choose another --out."
             )
     for path in (folder / name for name in names):
-        if ownership.is_taken(path) and not ownership.is_report_file(path):
+        if is_taken(path) and not ownership.is_report_file(path):
             raise InputError(
                 f"{path} was not written by reportgen, and the report would replace it. "
                 "Move that file, or choose another --out."
             )
-
-
-def _check_writable(folder: Path) -> None:
-    nearest = next(p for p in (folder, *folder.absolute().parents) if os.path.lexists(p))
-    if not nearest.is_dir():
-        raise InputError(f"cannot write to {folder}: {nearest} is not a folder.")
-    try:
-        # Permissions alone do not tell, for root or on a network share.
-        (trial := _staging_in(nearest)).mkdir()
-        trial.rmdir()
-    except OSError as error:
-        fault = ReportgenError if error.errno in (errno.ENOSPC, errno.EDQUOT) else InputError
-        raise fault(f"cannot write in {nearest}: {error.strerror}.") from None
 
 
 def publish(
@@ -75,7 +56,7 @@ def publish(
     swept = {(folder / name).parent for name in lists} | (rooms if new_run else set())
     files = {**files, **lists}
     current = {folder / name for name in (*files, *leave)}
-    staging = _staging_in(folder)
+    staging = staging_in(folder)
     try:
         own_sheets = {path for room in swept for path in ownership.unedited_sheets(room)}
         _check_sheets([folder / name for name in sheets], own_sheets)
@@ -89,7 +70,7 @@ def publish(
             _make_folder(staging, undo)
             undo.callback(shutil.rmtree, staging, ignore_errors=True)
             staged = {
-                folder / name: _stage(content, staging / f"new-{number}")
+                folder / name: stage(content, staging / f"new-{number}")
                 for number, (name, content) in enumerate(files.items())
             }
             # Stale files first: where case does not count, one may have a new file's path.
@@ -102,7 +83,7 @@ def publish(
             "Earlier files are as they were."
         ) from None
     shutil.rmtree(staging, ignore_errors=True)
-    _remove_abandoned_staging(folder)
+    remove_abandoned_staging(folder)
     for room in (*{path.parent for path in own_sheets}, *(folder / name for name in retire)):
         _remove_if_empty(room)
 
@@ -110,49 +91,11 @@ def publish(
 def _check_sheets(paths: Iterable[Path], own: Collection[Path]) -> None:
     for path in paths:
         # Where case does not count, a client's sheet may have been spelled otherwise last time.
-        if ownership.is_taken(path) and path not in own and not any(map(path.samefile, own)):
+        if is_taken(path) and path not in own and not any(map(path.samefile, own)):
             raise InputError(
                 f"{path} was edited, or was not written by reportgen, and a new sheet would "
                 "replace it. Move that file, or choose another --out."
             )
-
-
-def check_model_file(path: Path) -> None:
-    """Refuse a place where the model could not be saved, or would replace something else."""
-    _check_writable(path.resolve().parent)
-    if ownership.is_taken(path) and not ownership.is_model(path):
-        raise InputError(
-            f"{path} is not a reportgen model, and saving the model would replace it. "
-            "Move it, or choose another file."
-        )
-
-
-def save_model(content: bytes, path: Path) -> None:
-    """Replace the model in one step. It holds sales, so a new one is for its owner alone."""
-    check_model_file(path)
-    # Whoever reads the model by the name that a link leads to must get the new one too.
-    path = path.resolve()
-    staging = _staging_in(path.parent)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        staging.mkdir(mode=0o700)
-        new = _stage(content, staging / "new")
-        new.chmod(path.stat().st_mode & 0o777 if path.exists() else 0o600)
-        if path.exists() and hasattr(os, "chown"):
-            with suppress(OSError):
-                os.chown(new, -1, path.stat().st_gid)
-        new.replace(path)
-    except OSError as error:
-        raise ReportgenError(
-            f"cannot save the model as {path}: {error.strerror or error}."
-        ) from None
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
-    _remove_abandoned_staging(path.parent)
-
-
-def _staging_in(folder: Path) -> Path:
-    return folder / f"{STAGING_PREFIX}{os.urandom(6).hex()}"
 
 
 def _make_folder(path: Path, undo: ExitStack) -> None:
@@ -160,15 +103,6 @@ def _make_folder(path: Path, undo: ExitStack) -> None:
         _make_folder(path.parent, undo)
         path.mkdir(exist_ok=True)
         undo.callback(_remove_if_empty, path)
-
-
-def _stage(content: bytes, path: Path) -> Path:
-    with path.open("xb") as file:
-        file.write(content)
-        file.flush()
-        # A full disk may only show here, and a power cut must not leave an empty report.
-        os.fsync(file.fileno())
-    return path
 
 
 def _swap(path: Path, new: Path | None, backup: Path, undo: ExitStack) -> None:
@@ -195,10 +129,3 @@ def _swap(path: Path, new: Path | None, backup: Path, undo: ExitStack) -> None:
 def _remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
         folder.rmdir()
-
-
-def _remove_abandoned_staging(folder: Path) -> None:
-    for path in folder.glob(f"{STAGING_PREFIX}*"):
-        with suppress(OSError):
-            if time.time() - path.stat().st_mtime > ABANDONED_AFTER_SECONDS:
-                shutil.rmtree(path)

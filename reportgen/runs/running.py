@@ -16,7 +16,8 @@ from reportgen.ledger.runs import announce_files, begin_run, finish_run, list_ru
 from reportgen.results import Overview, from_json
 from reportgen.runs import holding
 from reportgen.runs.previous import previous_results
-from reportgen.runs.publishing import STAGING_PREFIX, check_folder, check_model_file, publish
+from reportgen.runs.publishing import check_folder, publish
+from reportgen.staging import STAGING_PREFIX, check_model_file
 from reportgen.study import Study
 
 

@@ -1,7 +1,7 @@
 """One report: a table becomes results, and results become files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ from reportgen.errors import InputError
 from reportgen.render.child import Renderer
 from reportgen.render.predictions import to_csv
 from reportgen.results import Overview, Results, to_json
-from reportgen.results.clients import LISTED, Client
+from reportgen.results.clients import LISTED
 from reportgen.results.dataframes import prediction_columns
 from reportgen.results.report import Presentation
 from reportgen.results.storage import listed
@@ -23,14 +23,6 @@ if TYPE_CHECKING:
     from reportgen.pricing.pricer import Pricer
     from reportgen.tables.guide import Guide
     from reportgen.tables.table import Table
-
-
-@dataclass(frozen=True, kw_only=True)
-class Modelled(Edition):
-    """A market's edition, with all of its clients, and its pricer as members of a model file."""
-
-    clients: tuple[Client, ...]
-    members: dict[str, bytes] | None
 
 
 def guide_of(table: "Table", study: Study) -> "Guide | None":

@@ -18,10 +18,10 @@ from reportgen.ledger.runs import begin_run, finish_run, list_runs, mark_interru
 from reportgen.ledger.slots import save_slot, start_schedule, unsettled_slots
 from reportgen.runs.holding import hold_on
 from reportgen.runs.previous import previous_results
-from reportgen.runs.publishing import check_model_file
 from reportgen.runs.running import Start, publish_run, recording_failure, tidy
 from reportgen.schedule import slots
 from reportgen.schedule.worker import Stopped, WorkerDiedError, produce_apart
+from reportgen.staging import check_model_file
 from reportgen.study import Study
 from reportgen.study.schedule import Schedule
 

@@ -33,7 +33,10 @@ def test_the_test_rows_choose_nothing():
     _, test = train_test_split(np.arange(700), test_size=0.2, random_state=25)
     spoiled = frame.copy()
     spoiled.loc[test, "price"] = frame.price.to_numpy()[test[::-1]]
-    honest, other = reportgen.analyze(frame), reportgen.analyze(spoiled)
+    honest, other = (
+        reportgen.analyze(table, context={"collected": pd.Timestamp.now().date()})
+        for table in (frame, spoiled)
+    )
     assert (honest.recommended, honest.recipe) == (other.recommended, other.recipe)
     assert [m.cv_mae for m in honest.models] == [m.cv_mae for m in other.models]
     assert honest.tree.complexity_curve == other.tree.complexity_curve

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from reportgen.errors import InputError, ReportgenError
-from reportgen.runs.publishing import STAGING_PREFIX, check_folder, publish
+from reportgen.runs.publishing import check_folder, publish
+from reportgen.staging import STAGING_PREFIX
 
 STORED = Path(__file__).parents[1] / "stored"
 PAGE, PDF = b'<meta name="generator" content="reportgen">', (STORED / "report.pdf").read_bytes()

@@ -1,6 +1,6 @@
 """Read the table once, have each market reported on, and add the overview."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 from msgspec import structs
 
@@ -11,7 +11,7 @@ from reportgen.render.child import Renderer
 from reportgen.render.predictions import to_csv
 from reportgen.render.templates import Templates
 from reportgen.results import Overview
-from reportgen.results.comparison import lost_markets
+from reportgen.results.comparison import alarm_of, lost_markets
 from reportgen.results.dataframes import market_columns
 from reportgen.results.report import Presentation
 from reportgen.runs.branding import title_of
@@ -20,7 +20,8 @@ from reportgen.runs.markets.folder_names import folder_names
 from reportgen.runs.markets.overview import overview_of
 from reportgen.runs.markets.task import Job, template_files
 from reportgen.runs.previous import baseline_of
-from reportgen.runs.single import Modelled, edition_of, guide_of
+from reportgen.runs.sheets import check_sheets
+from reportgen.runs.single import edition_of, guide_of
 from reportgen.study import Study
 from reportgen.study.data import Data
 from reportgen.tables import Markets, read_markets
@@ -37,6 +38,8 @@ def produce_markets(
 ) -> Production:
     """Every market's edition, after the overview's."""
     markets, title = read_markets(study), title_of(study)
+    if study.report.sheets:
+        check_sheets(len(markets.client_names))
     folders, templates = folder_names(markets.tables), template_files(presentation)
     # Workers get neither the recipients nor the way into the database.
     bare = Study(
@@ -63,10 +66,9 @@ def produce_markets(
     editions, failures = [], {}
     progress(f"Reporting on {len(work):,} markets")
     for done, (job, outcome) in enumerate(run_jobs(work, pool), start=1):
-        if isinstance(outcome, Modelled):
+        if isinstance(outcome, Edition):
             editions.append(outcome)
         else:
-            assert isinstance(outcome, BaseException)
             failures[job.market] = cause_of(outcome)
         if 10 * done // len(work) > 10 * (done - 1) // len(work):
             progress(f"Finished {done:,} of {len(work):,} markets")
@@ -76,6 +78,8 @@ def produce_markets(
     )
     if None in previous and isinstance(before := previous[None].told, Overview):
         overview = structs.replace(overview, lost=lost_markets(before, overview))
+    if None in previous:
+        overview = structs.replace(overview, alarm=alarm_of(previous[None].sound, overview))
     own = edition_of(overview, render)
     notices = Templates(overview).render("overview_notices.txt.j2").strip().splitlines()
     clients = (
@@ -84,11 +88,11 @@ def produce_markets(
     own = replace(own, files=own.files | clients, notices=(*own.notices, *notices))
     members = {e.market: e.members for e in editions if e.market and e.members}
     model = pack_markets(markets.form, markets.whole.schema, members) if members else None
-    plain = (Edition(**{f.name: getattr(e, f.name) for f in fields(Edition)}) for e in editions)
+    plain = (replace(e, clients=(), members=None) for e in editions)
     return Production(editions=(own, *plain), failures=failures, model=model)
 
 
-def _predictions(markets: Markets, editions: list[Modelled], overview: Overview) -> bytes:
+def _predictions(markets: Markets, editions: list[Edition], overview: Overview) -> bytes:
     """Every client in the order of their file."""
     priced = {edition.market: iter(edition.clients) for edition in editions}
     records = [next(priced[m]) if m in priced else None for m in markets.client_markets]

@@ -13,7 +13,7 @@ from reportgen.render.documents import Documents, draw
 from reportgen.results import Overview, Results
 from reportgen.results.report import Presentation
 from reportgen.runs.sheets import draw_sheets, with_sheets
-from reportgen.runs.single import Modelled, compared_edition, results_of
+from reportgen.runs.single import compared_edition, results_of
 from reportgen.study import Study
 from reportgen.tables.guide import Guide
 from reportgen.tables.table import Table
@@ -76,4 +76,4 @@ def run_job(pickled: bytes) -> Edition:
             drawn = draw_sheets([structs.replace(results, presentation=look)])
             edition = with_sheets(edition, drawn)
     members = pricer.members() if pricer and job.study.model.file else None
-    return Modelled(**vars(edition), members=members, clients=results.clients)
+    return replace(edition, members=members, clients=results.clients)
