@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from reading import text_of
 
 import reportgen
+from reportgen.results.answers.quotes import account_of
 
 
 def section_of(results):
@@ -48,6 +49,16 @@ def test_a_client_has_reasons_and_comparables_but_no_rival_price(boston):
     assert text.count("No. 5") == text.count("Against a typical neighbourhood") == 3
     assert "is below the lowest on record, 12.6" in text
     assert "tree" not in text
+
+
+def test_a_fact_has_one_line_of_adjustments_whatever_its_values(boston):
+    for client in boston.clients:
+        account = account_of(boston, client)
+        names = [topic.feature for topic in account.adjusted_for if topic]
+        assert sorted(names) == ["LSTAT", "PTRATIO", "RM"]
+        for other in account.comparables:
+            own = {one.feature: one.amount for one in other.sale.adjustments}
+            assert other.amounts[:3] == pytest.approx([own.get(n, 0) for n in names], abs=1000)
 
 
 def test_clients_of_the_first_release_keep_their_comparables():

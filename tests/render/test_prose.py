@@ -78,7 +78,7 @@ def test_boston_reads_true(boston):
     text = text_of(boston)
     for words in ("$454,342.94", "$165,340.28", "$409,395", "$69,044.61", "17% of the mean"):
         assert words in text
-    assert "Pupils per teacher, at 12, is below the table’s lowest, 12.6" in text
+    assert "Pupils per teacher, at 12, is below the lowest on record, 12.6" in text
     assert "meant for rural Vermont" in text
 
 

@@ -280,4 +280,4 @@ def _pen(renderer: RendererBase, colour: str, alpha: float = 1, width: float = 0
 def _font(weight: int) -> FontProperties:
     """The bundled typeface, with matplotlib's own for the signs and scripts that it lacks."""
     fontManager.addfont(font_file(weight))
-    return FontProperties([FAMILY, "DejaVu Sans"], weight=weight, size=TEXT_SIZE)
+    return FontProperties(family=[FAMILY, "DejaVu Sans"], weight=weight, size=TEXT_SIZE)

@@ -197,7 +197,8 @@ def _grid(
 ) -> tuple[tuple[Contribution | None, ...], tuple[Adjusted, ...]]:
     """The adjustments that get a line, time first, and each comparable's amounts for them."""
     owns = [
-        {replace(own, amount=0): own.amount for own in other.adjustments} for other in c.comparables
+        {replace(own, amount=0, value=None, typical=None): own.amount for own in other.adjustments}
+        for other in c.comparables
     ]
     sizes = {key: sum(abs(own.get(key, 0)) for own in owns) for own in owns for key in own}
     weighty = [key for key in sizes if key.kind != "time" and sizes[key] >= SLIGHT * c.price]

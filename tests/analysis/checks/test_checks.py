@@ -103,7 +103,7 @@ FAULTS = [
         "outside_data",
         homes,
         {"clients": homes(1).assign(quality="New")},
-        "is not in the table, which has",
+        "is not on record, so it counts as unknown",
     ),
     (
         "capped_target",
