@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from reportgen.pricing.models.linear import Linear
 from reportgen.pricing.rows import Floats, Index, Layout, Matrix, Part, Rows
 
-DIFFICULTY_TERMS = 80
+DIFFICULTY_TERMS = 200
 # With fewer residuals than this, which items are hard cannot be told from luck.
 DIFFICULTY_ROWS = 150
 # The share of a bell curve within one standard deviation.

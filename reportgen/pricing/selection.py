@@ -99,8 +99,8 @@ def select(folds: Sequence[Attempt], actual: Floats) -> Selection:
     prices, settings = {}, {}
     for name, model in models.items():
         path = np.hstack([fold.paths[name] for fold in folds])
-        best = int(np.abs(path - actual).mean(axis=1).argmin())
-        prices[name], settings[name] = path[best], model.choices[best]
+        settings[name] = model.choose(np.abs(path - actual).mean(axis=1))
+        prices[name] = path[min(np.searchsorted(model.choices, settings[name]), len(path) - 1)]
     blend = _blend({name: prices[name] for name in models if models[name].member}, actual)
     if blend:
         prices[BLEND] = np.asarray(sum(weight * prices[name] for name, weight in blend.items()))

@@ -53,6 +53,11 @@ class Model(Part, frozen=True, tag_field="model"):
         """Learn enough for any setting up to `most`."""
         raise NotImplementedError
 
+    @classmethod
+    def choose(cls, errors: Floats) -> int:
+        """The setting to use, given the error of each choice."""
+        return cls.choices[int(errors.argmin())]
+
     def path(self, asked: Asked, choices: tuple[int, ...]) -> Floats:
         """One line of estimates for each choice."""
         raise NotImplementedError

@@ -20,6 +20,9 @@ HEAD_START = 0.4, 0.95
 DEARNESS = 0.5
 # A category with fewer rows per value than this would learn its own rows' prices by heart.
 SPARSE = 30
+# Fewer rounds will do if their error is this near to the least. If the last step still gained this
+# much, the rounds are doubled.
+AS_GOOD, STILL_LEARNING = 0.003, 0.01
 STREET, DISTRICT = 6, 24
 # A week and a year. Unless one explains this share of what is left, it only makes prices jitter.
 CYCLES, CYCLE_SHARE = (7.0, 365.25), 0.01
@@ -85,7 +88,10 @@ class Features(Part, frozen=True):
             np.minimum(encoded[:, column], last, out=encoded[:, column])
         parts = [encoded.T[self.used]]
         if self.surroundings:
-            parts.append(self.surroundings(x, own=own).T)
+            # Trees cut along their features, and few districts are square to the compass.
+            north, east = (x[:, self.surroundings.columns] * self.surroundings.stretch).T
+            turned = np.array([north + east, north - east], np.float32)
+            parts += [self.surroundings(x, own=own).T, turned]
         parts += [_phase(x[:, column], cycle)[None] for column, cycle in self.cycles]
         return np.vstack([*parts, linear.astype(np.float32)]).T
 
@@ -149,6 +155,12 @@ class Boosting(Model, frozen=True, tag="boosting"):
             force_col_wise=True,
         )
         return cls(features, head_start, offset, unit, trees)
+
+    @classmethod
+    def choose(cls, errors: Floats) -> int:
+        if errors[-1] < (1 - STILL_LEARNING) * errors[:-1].min():
+            return 2 * cls.choices[-1]
+        return cls.choices[int((errors <= (1 + AS_GOOD) * errors.min()).argmax())]
 
     def path(self, asked: Asked, choices: tuple[int, ...]) -> Floats:
         x = np.ascontiguousarray(self.features(asked.x, asked.linear, own=False))
