@@ -129,7 +129,7 @@ class Sales(Part, frozen=True, kw_only=True):
 def digests(x: Matrix, layout: Layout) -> Hashes:
     """One number for each row's lasting features."""
     found = np.zeros(len(x), np.uint64)
-    for column in set(range(x.shape[1])) - {layout.day, *layout.timing, *layout.trailing}:
+    for column in sorted(set(range(x.shape[1])) - {layout.day, *layout.timing, *layout.trailing}):
         cells = np.where(np.isnan(x[:, column]), np.float32("inf"), x[:, column] + np.float32(0))
         found = (found + cells.view(np.uint32)) * np.uint64(0xBF58476D1CE4E5B9)
         found ^= found >> np.uint64(29)

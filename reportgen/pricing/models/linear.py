@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.sparse import csr_array
 
 from reportgen.pricing.models.encoding import PRIOR_ROWS, category_means
 from reportgen.pricing.models.terms import BLOCK, MOST_INDICATORS, Terms
@@ -18,7 +17,7 @@ PENALTIES = np.logspace(-2, 5, 22)
 # Residuals beyond this many median residuals count in proportion, not by their square.
 HUBER = 1.5
 # Among more rows than this, none pulls the fit towards itself by much.
-PULLING_ROWS = 3000
+PULLING_ROWS, SCOUTED_ROWS = 3000, 8000
 # A size may lower the price if its curve falls by this many standard errors.
 CLEAR_FALL = 4
 
@@ -65,7 +64,7 @@ class Linear(Part, frozen=True):
     ) -> tuple[Self, Fitted]:
         """Each period has a level of its own, so only differences within periods set the curves."""
         periods = np.zeros(len(rows), np.intp) if periods is None else periods
-        mean = float(outcome.mean())
+        mean, count = float(outcome.mean()), int(periods.max()) + 1
         centred = outcome - mean
         terms = Terms.fit(rows, centred, most_terms)
         crowded = {
@@ -77,8 +76,13 @@ class Linear(Part, frozen=True):
         held = list(terms.blocks(rows.x)) if len(rows) <= 3 * BLOCK else None
         sizes = {c: terms.rises(c) for c in rows.layout.sizes if c in terms.spans}
         effects, trust, bound = np.zeros(len(rows)), weights, 0.0
-        for _ in range(3 if crowded else 1 + robust):
-            ridge = _Ridge(held or terms.blocks(rows.x), centred - effects, trust, periods)
+        for remaining in reversed(range(3 if crowded else 1 + robust)):
+            # The passes before the last only find the outliers, for which a sample will do.
+            step = len(rows) // SCOUTED_ROWS + 1 if remaining else 1
+            blocks = held if held and step == 1 else terms.blocks(rows.x[::step])
+            ridge = _Ridge(
+                blocks, (centred - effects)[::step], trust[::step], periods[::step], count
+            )
             slopes, rising = ridge.kept_rising(sizes)
             curves, levels = _curves(slopes, held or terms.blocks(rows.x)), ridge.levels(slopes)
             left = centred - curves - levels[periods]
@@ -143,9 +147,11 @@ def _curves(slopes: Floats, blocks: Blocks) -> Floats:
 class _Ridge:
     """One weighted solve, on terms and outcomes less their periods' means."""
 
-    def __init__(self, blocks: Blocks, outcome: Floats, weights: Floats, periods: Index) -> None:
-        totals = np.bincount(periods, weights) + 1e-30
-        self._outcomes = np.bincount(periods, weights * outcome) / totals
+    def __init__(
+        self, blocks: Blocks, outcome: Floats, weights: Floats, periods: Index, count: int
+    ) -> None:
+        totals = np.bincount(periods, weights, count) + 1e-30
+        self._outcomes = np.bincount(periods, weights * outcome, count) / totals
         roots = np.sqrt(weights)
         scaled = (outcome - self._outcomes[periods]) * roots
         gram: Floats = np.zeros(1)
@@ -156,13 +162,7 @@ class _Ridge:
             weighted = terms * root
             gram = gram + weighted @ weighted.T
             moments = moments + weighted @ scaled[part].astype(np.float32)
-            if len(totals) == 1:
-                sums = sums + (weighted @ root)[:, None]
-            else:
-                shape = len(root), len(totals)
-                sums = sums + weighted @ csr_array(
-                    (root, periods[part], np.arange(len(root) + 1)), shape
-                )
+            sums = sums + weighted @ (root[:, None] * (periods[part, None] == np.arange(count)))
         self._means = sums / totals
         values, vectors = np.linalg.eigh(gram - self._means @ sums.T)
         values, loads = values.clip(0), vectors.T @ moments
