@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reportgen.results.data import Source
-from reportgen.tables.characters import as_typed
+from reportgen.tables.characters import as_typed, is_ascii
 from reportgen.tables.limits import MAX_CELL_BYTES, cell_too_long
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -28,7 +28,7 @@ _PADDING = " \t\r\n\x00\x1a\xa0\u2007\u202f\u3000\u200b\ufeff"
 BLANK = r"(?i)^(nan|nat|null|<na>|n/a|\\N|\?+|[-–—.]+|#[A-Z/0]+[!?]|#N/A|#NV)$"
 MISSING = BLANK + (
     r"|^(na|n\.a\.?|n\.?d\.?|k\.? ?a\.?|none|nil|unknown|missing|tb[acd]|not (available|known)"
-    r"|[-+]?inf(inity)?|(-|null) \pL{1,4}|unbekannt|нет данных|未知|暂无(数据)?)$"
+    r"|[-+]?inf(inity)?|(-|null) [^\x00-@]{1,4}|unbekannt|нет данных|未知|暂无(数据)?)$"
 )
 _TIME_UNITS = (("days", 86_400), ("hours", 3600), ("min", 60))
 # Enough cells to tell what a column holds.
@@ -65,7 +65,28 @@ class Cells:
     @cached_property
     def plain(self) -> bool:
         """Whether every value is a number as a program writes it, which needs no parsing."""
-        return self.all_numbers or bool(self.matching(r"^-?[0-9]+(\.[0-9]+)?$").all())
+        if self.all_numbers:
+            return True
+        stages = [self.text[:SAMPLE], self.text] if len(self.text) > SAMPLE else [self.text]
+        return all(matches(text, r"^-?[0-9]+(\.[0-9]+)?$").all() for text in stages)
+
+    @cached_property
+    def missing(self) -> Mask:
+        """Which distinct values say that nothing is known."""
+        return np.zeros(len(self.distinct), bool) if self.all_numbers else self.matching(MISSING)
+
+    @cached_property
+    def with_digits(self) -> Mask:
+        """Which distinct values hold a digit of any script."""
+        if self.all_numbers:
+            return np.ones(len(self.distinct), bool)
+        # Arrow compiles a pattern for every call, and Unicode's classes take ten times as long.
+        return self.matching(r"\d" if is_ascii(self.text) else r"\p{Nd}")
+
+    @property
+    def stated(self) -> float:
+        """The part of the filled rows that are not `missing`."""
+        return self.share(~self.missing)
 
     def matching(self, pattern: str) -> Mask:
         """Which distinct values match."""
@@ -96,8 +117,10 @@ class Cells:
 
     def sample(self) -> "Cells":
         """A few filled rows from all over the column, or all of it if that is as quick."""
-        if len(self.distinct) <= SAMPLE:
-            return self
+        return self if len(self.distinct) <= SAMPLE else self._sample
+
+    @cached_property
+    def _sample(self) -> "Cells":
         filled = np.flatnonzero(self.codes >= 0)
         return self.take(filled[:: len(filled) // SAMPLE])
 
@@ -163,15 +186,19 @@ class Grid:
 
 def matches(text: pa.Array, pattern: str) -> Mask:
     """Which strings hold the pattern."""
-    return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False), dtype=bool)
+    found = pc.match_substring_regex(text, pattern)
+    return np.asarray(found.fill_null(False) if found.null_count else found, dtype=bool)
 
 
 def encode(values: pa.Array | pa.ChunkedArray) -> tuple[Indices, pa.Array]:
     """Split values into codes, -1 for null, and the distinct values in order of appearance."""
-    if isinstance(values, pa.ChunkedArray):
+    if isinstance(values, pa.ChunkedArray) and (values.num_chunks < 2 or not len(values)):
         values = values.combine_chunks()
     encoded = values.dictionary_encode()
-    return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
+    # All chunks share one dictionary, so the text itself is never copied to join them.
+    chunks = encoded.chunks if isinstance(encoded, pa.ChunkedArray) else [encoded]
+    codes = [c.indices.fill_null(-1) if c.null_count else c.indices for c in chunks]
+    return np.concatenate([own.to_numpy() for own in codes]), chunks[-1].dictionary
 
 
 def from_text(name: str, text: pa.Array | pa.ChunkedArray) -> Cells:
@@ -203,7 +230,7 @@ def from_arrow(name: str, values: pa.Array | pa.ChunkedArray) -> Cells:
         return from_arrow(name, values.cast(pa.large_string()).cast(pa.float64()))
     if pa.types.is_duration(kind):
         return from_objects(name, values.to_pylist())
-    if pa.types.is_floating(kind):
+    if pa.types.is_floating(kind) and not np.isfinite(np.asarray(values)).all():
         values = pc.if_else(pc.is_finite(values), values, None)
     if pa.types.is_floating(kind) or pa.types.is_integer(kind):
         codes, distinct = encode(values)

@@ -1,6 +1,7 @@
 """Undo what programs did to a cell's text, and bring its digits and signs to ASCII."""
 
 import ast
+import html
 import re
 import unicodedata
 from collections.abc import Callable
@@ -15,11 +16,13 @@ _SEVERAL = r"[^\x00-\x7f]{2}|[ÂÃ] "
 # If this many cells from all over a column are sound, the others are taken to be.
 _TRIED = 2000
 _STRING = r"""u?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-_LIST = rf"^\[\s*(({_STRING},?\s*)*|-?\d+(\.\d+)?)\s*\]$"
+_LIST = rf"^(\[\s*(({_STRING},?\s*)*|-?\d+(\.\d+)?)\s*\]|\(({_STRING},\s*)+({_STRING})?\))$"
+_ENTITY = r"&(?:#\d{2,6}|#x[\da-fA-F]{2,5}|[a-zA-Z]{2,8}\d?);"
+_TAG = r"</?(?:b|i|p|br|em|sup|span|div|strong)(?: [^<>]*|/)?>"
 FRACTIONS = "¼-¾⅐-⅞"
 _POWER = r"(?i:[mмtd米]|met(?:er|re)s?)[²³]"
 _MARK = rf"⁽?[^\P{{No}}{FRACTIONS}]+⁾?"
-_SIGNS = dict(zip("−–—’‘٫٬", "---''.,", strict=True))
+_SIGNS = dict(zip("−–—’‘٫٬،", "---''.,,", strict=True))
 
 
 def mended(text: str) -> str:
@@ -36,15 +39,19 @@ def mended(text: str) -> str:
 
 
 def as_typed(text: pa.Array) -> pa.Array:
-    """Distinct cells, mended, and without the brackets and quotes of a scraper's lists."""
-    if not _is_ascii(text):
+    """Distinct cells, mended, and without a scraper's brackets, quotes and HTML."""
+    if not is_ascii(text):
         suspect = pc.match_substring_regex(text, _SEVERAL)
         cells = text.filter(suspect)
         tried = cells.take(np.arange(0, len(cells), len(cells) // _TRIED + 1)).to_pylist()
         if any(mended(cell) != cell for cell in tried):
             text = _changed(text, suspect, mended)
-    if pc.any(pc.starts_with(text, "[")).as_py():
+    # Looking through all bytes at once is many times as quick as a pattern.
+    raw = bytes(text.buffers()[2] or b"")
+    if b"[" in raw or (b"(" in raw and pc.any(pc.starts_with(text, "(")).as_py()):
         text = _changed(text, pc.match_substring_regex(text, _LIST), _unlisted)
+    if (b"&" in raw and b";" in raw) or b"<" in raw:
+        text = _changed(text, pc.match_substring_regex(text, f"{_ENTITY}|{_TAG}"), _as_shown)
     return text
 
 
@@ -53,7 +60,7 @@ def plain_text(text: pa.Array) -> pa.Array:
 
     Nothing else becomes a digit. A raised or circled figure is a footnote mark, or a unit's power.
     """
-    if _is_ascii(text):
+    if is_ascii(text):
         return text
     text = _changed(text, pc.invert(pc.string_is_ascii(text)), _plain)
     # A mark between two digits must not join them.
@@ -69,6 +76,8 @@ class _Plain(dict[int, str]):
         plain = _SIGNS.get(sign) or unicodedata.normalize("NFKC", sign)
         if sign.isdecimal():
             plain = str(int(sign))
+        elif sign in "\u200e\u200f\u061c":
+            plain = ""
         elif sign in "⁽⁾" or re.search(r"\d", plain):
             # "㎡" is "m2" once normalised.
             power = re.fullmatch(r"([a-z]+)([23])", plain)
@@ -84,6 +93,13 @@ def _plain(cell: str) -> str:
     return unicodedata.normalize("NFC", cell.translate(_PLAIN))
 
 
+def _as_shown(cell: str) -> str:
+    # A raised figure is a power or a footnote mark, and must not join the number before it.
+    cell = re.sub(r"<sup>(\d)</sup>", lambda found: "⁰¹²³⁴⁵⁶⁷⁸⁹"[int(found[1])], cell)
+    cell = re.sub(r"(?<=\d)<sup>", "*", cell)
+    return re.sub(_ENTITY, lambda found: html.unescape(found[0]), re.sub(_TAG, " ", cell))
+
+
 def _unlisted(cell: str) -> str:
     values = []
     for string in re.findall(_STRING, cell):
@@ -95,7 +111,8 @@ def _unlisted(cell: str) -> str:
     return ", ".join(filter(None, values)) if values else cell[1:-1]
 
 
-def _is_ascii(text: pa.Array) -> bool:
+def is_ascii(text: pa.Array) -> bool:
+    """Whether every string is."""
     return pc.all(pc.string_is_ascii(text)).as_py() is not False
 
 

@@ -12,7 +12,7 @@ from reportgen.tables.cells import Cells, Floats
 from reportgen.tables.formats.files import read_file
 from reportgen.tables.names import listed
 from reportgen.tables.values.conventions import Conventions, find_conventions
-from reportgen.tables.values.dates import dates_from_numbers
+from reportgen.tables.values.day_numbers import dates_from_numbers
 
 _QUARTER = re.compile(r"(?i)(\d{4})\W*[QTK]([1-4])|[QTK]([1-4])\W*(\d{4})")
 

@@ -68,7 +68,7 @@ FAMILY_NAMES = {
     "ja": "佐藤 鈴木 高橋 田中 伊藤 渡辺 山本 中村 小林 加藤 吉田 山田 佐々木 山口 松本 井上 木村",
     "ko": "[김이박최정강조윤장임한오서신권황안송]",
 }
-TITLES = "mr mrs ms miss herr frau mme mlle sr sra sig dhr mevr pani smt shri"
+TITLES = "mr mrs ms miss herr frau mme mlle sr sra sig dhr mevr pan pani smt shri"
 PARTICLES = "van von der den de del della di da do dos das du la le el al bin binti ter and und y e"
 
 # Words of places, homes, cars and firms, which show that capitalised labels are not people.

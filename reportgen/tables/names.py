@@ -18,6 +18,7 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
+@lru_cache(maxsize=16_384)
 def fold(name: str) -> str:
     """What stays of a name when case and spacing do not count."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", tidy(mended(name))).casefold())

@@ -23,8 +23,9 @@ from reportgen.tables.roles.sale_dates import SaleDates, find_coordinates, find_
 from reportgen.tables.roles.shared_prices import find_shared_prices
 from reportgen.tables.roles.stray_rows import find_records, ragged_error
 from reportgen.tables.values.amounts import same_currency
-from reportgen.tables.values.columns import Column, label_column
+from reportgen.tables.values.columns import Column
 from reportgen.tables.values.conventions import find_conventions
+from reportgen.tables.values.labelled import label_column
 from reportgen.tables.values.prices import Prices, header_currency, read_prices
 from reportgen.tables.values.rewording import reword
 from reportgen.tables.values.texts import text_column

@@ -97,7 +97,9 @@ def _find_layout(text: bytes, expected: Expected) -> tuple[bytes, _Layout]:
     layouts = [layout for layout in layouts if layout.usual_width[0] > 1]
     # Nine rows in ten of one width is as regular as a real file needs to be.
     best = max(
-        layouts, key=lambda x: (x.start is not None, min(x.usual_width[1], 0.9)), default=None
+        layouts,
+        key=lambda x: (len(x.start.names) > 1 if x.start else -1, min(x.usual_width[1], 0.9)),
+        default=None,
     )
     if best is None or best.start is None:
         spaced = _layout(text, " ", expected)

@@ -88,23 +88,24 @@ def _has_signs(raw: bytes) -> bool:
 
 
 def _as_utf8(raw: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
+    plain = raw.isascii()
     if encoding is None:
         import chardet
 
         era = chardet.EncodingEra.MODERN_WEB
         encoding = chardet.detect(
             raw,
-            max_bytes=len(raw) or 1,
+            max_bytes=CHUNK if plain else len(raw),
             encoding_era=era,
             prefer_superset=True,
-            exclude_encodings=_WITHOUT_SIGNS if not raw.isascii() and _has_signs(raw) else None,
+            exclude_encodings=_WITHOUT_SIGNS if not plain and _has_signs(raw) else None,
         )["encoding"]
     if encoding is None:
         raise InputError(
             f"{name} is not a table in a known format: CSV, xlsx, xls, ods, Parquet, Stata or "
             "JSON Lines. If it is text, name its encoding with --encoding."
         )
-    if encoding in ("utf-8", "Windows-1252") and raw.isascii():
+    if encoding in ("utf-8", "Windows-1252") and plain:
         return raw, "ascii"
     text = io.BytesIO()
     try:

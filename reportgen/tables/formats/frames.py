@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -40,7 +41,9 @@ def _from_frame(frame: pd.DataFrame, name: str) -> list[Cells]:
     columns = []
     for label, (_, values) in zip(names, pairs, strict=True):
         try:
-            array = pa.array(values, from_pandas=True)
+            # Arrow takes several times as long over a Series as over its numbers.
+            bare = isinstance(values.dtype, np.dtype) and values.dtype.kind in "if"
+            array = pa.array(values.to_numpy() if bare else values, from_pandas=True)
         except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
             array = None
         if array is None or _is_pandas_own(array.type):

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from reportgen.errors import InputError
@@ -12,21 +13,20 @@ from reportgen.tables.cells import Cells
 from reportgen.tables.names import quoted
 from reportgen.tables.requests import Requests
 from reportgen.tables.roles.bearing import Bearing
-from reportgen.tables.roles.codes import find_codes, id_likeness
+from reportgen.tables.roles.codes import find_codes, id_likeness, is_measured
 from reportgen.tables.roles.doubts import amount_doubt, date_doubt
 from reportgen.tables.roles.exclusions import names_an_id, reason_to_exclude
 from reportgen.tables.roles.sale_dates import find_coordinates, without_placeholders
 from reportgen.tables.values.addresses import find_town, is_address, is_street
 from reportgen.tables.values.columns import (
     Column,
-    is_place,
-    label_column,
+    first_numbers,
     told_dates,
     told_numbers,
-    town_column,
     valued_column,
 )
 from reportgen.tables.values.conventions import Conventions
+from reportgen.tables.values.labelled import is_place, label_column, town_column
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def cast_columns(
         else:
             _by_values(cast, cells, conventions, asked, bearing, repeats)
     typed = list(cast.typed.values())
-    for name in _house_numbers(columns):
+    for name in _house_numbers(columns, bearing):
         if name not in asked.kinds:
             cast.roles[name] = "personal"
     for column in typed:
@@ -149,16 +149,25 @@ def _by_values(
         cast.typed[name] = without_placeholders(column) if column else label_column(cells)
 
 
-def _house_numbers(columns: Sequence[Cells]) -> list[str]:
-    """Columns without a name just before one of streets, as registers have number and flat."""
-    unnamed = [headings.UNNAMED.covers(cells.name) for cells in columns]
-    return [
-        cells.name
-        for position, street in enumerate(columns)
-        if unnamed[position] and not street.all_numbers and is_street(street)
-        for cells in columns[max(0, position - 2) : position]
-        if len(cells.distinct) > 12 and cells.share(cells.matching(r"^(\pL+ )?\d{1,4}\w?$")) > 0.5
-    ]
+def _house_numbers(columns: Sequence[Cells], bearing: Bearing) -> list[str]:
+    """The columns beside one of streets that have the number of the house or the flat."""
+    found = []
+    for position, street in enumerate(columns):
+        if street.plain or len(street.distinct) <= 12:
+            continue
+        if not (headings.STREET.within(street.name) or is_street(street)):
+            continue
+        for cells in columns[max(0, position - 2) : position + 2]:
+            if len(cells.distinct) <= 12 or is_measured(cells.name) or is_place(cells.name):
+                continue
+            some = cells.take(bearing.rows)
+            numbered = some.share(some.matching(r"^(\pL+ )?\d{1,3}\w?$")) > 0.5
+            numbers = first_numbers(some) if numbered else None
+            if numbers is None or bearing.trend(some.spread(numbers, np.nan)):
+                continue
+            if np.nanmin(numbers) < 10:
+                found.append(cells.name)
+    return found
 
 
 def _says_as_much(other: Column, towns: Column) -> bool:

@@ -15,6 +15,7 @@ from reportgen.tables.values.columns import Column
 LONG = 1e7
 # A code has this many values at least, and this many rows for each.
 FEWEST_CODES, ROWS_PER_CODE = 5, 8
+PLAINLY_CODES = 15
 # Places are compact if they account for this share of both coordinates.
 COMPACT = 0.8
 
@@ -28,9 +29,14 @@ def is_measured(name: str) -> bool:
 def id_likeness(column: Column, spread: float, bearing: Bearing) -> Literal["id", "maybe"] | None:
     """Whether numbers stand for something. `spread` is the distinct values for each row."""
     values = _whole(column, bearing.rows)
-    if values is None or spread <= 0.25:
+    if values is None:
         return None
     known = values[values > 0]
+    if spread <= 0.25:
+        # Ten digits that many rows share, and that say nothing of the price, as a telephone's.
+        exact = len(known) > 0 and known.min() >= 100 * LONG and (known % 100 > 0).mean() > 0.8
+        idle = exact and not explained(column.codes[bearing.rows], bearing.logs)
+        return "id" if idle and not is_measured(column.name) else None
     if len(known) < 10 or np.median(known) < 1e4 or (known % 10 == 0).mean() > 0.5:
         return None
     if headings.SIZE.within(column.name) or headings.QUANTITY.within(column.name):
@@ -64,7 +70,7 @@ def find_codes(
     for column in columns:
         name = column.name
         placed = headings.LOCATION.covers(name) or headings.shortens_a_place(name)
-        sort = headings.SORT.within(name)
+        sort = headings.SORT.within(name) or headings.NUMBER.within(name)
         if (is_measured(name) and not placed) or (values := _whole(column, bearing.rows)) is None:
             continue
         labels, codes = pd.factorize(values, sort=True)
@@ -82,7 +88,9 @@ def find_codes(
             if placed and not headings.SIZE.within(name) and (jagged or numbered):
                 found[name] = "place"
             elif jagged:
-                found[name] = "category" if sort else "maybe"
+                # So many exact numbers of one length, in no order of price, count nothing.
+                plain = len(codes) >= PLAINLY_CODES and codes[0] >= 1000 and (codes % 5).any()
+                found[name] = "category" if sort or plain else "maybe"
     return found
 
 
@@ -101,7 +109,9 @@ def _are_years(codes: Floats) -> bool:
 def _look_like_codes(codes: Floats) -> bool:
     """Codes count up from the start, or have several digits and all about as many."""
     counted = len(codes) >= 8 and codes[0] <= 1 and len(codes) > 0.7 * codes[-1]
-    return bool(counted or (codes[0] >= 100 and codes[-1] < 10 * codes[0] and codes[-1] >= 1000))
+    # Five digits may have lost a zero in front.
+    reach = 100 if 1e4 < codes[-1] < 1e5 and len(codes) >= PLAINLY_CODES else 10
+    return bool(counted or (codes[0] >= 100 and 1000 <= codes[-1] < reach * codes[0]))
 
 
 def _is_jagged(labels: Indices, values: Floats) -> bool:

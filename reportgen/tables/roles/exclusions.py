@@ -10,9 +10,10 @@ from reportgen.tables import headings
 from reportgen.tables.cells import BLANK, Cells, Floats, Indices
 from reportgen.tables.names import words
 from reportgen.tables.roles.bearing import Bearing
-from reportgen.tables.roles.people import names_people
+from reportgen.tables.roles.people import bears_on_price, names_people
 from reportgen.tables.values.addresses import LETTER, is_address, is_street
-from reportgen.tables.values.columns import Column, holds_postcodes, is_place
+from reportgen.tables.values.columns import Column, first_numbers
+from reportgen.tables.values.labelled import holds_postcodes, is_place
 
 # Two rows that differ only in these are the same record twice.
 IDENTITIES = ("row_number", "identifier", "link")
@@ -32,6 +33,7 @@ _CONTACT = (
     r"^[^@\s]+@[^@\s]+\.\w+$|"
     r"^\+\d[\d ()./-]{8,}$|^\(\d{2,4}\) ?\d{3,5}[- ]\d{4}$|^\d{3}-\d{3}-\d{4}$"
 )
+_DIALLED = r"^[+(]*(\d[ ()./-]{0,2}){9,14}(x\d+)?$"
 
 
 def row_groups(columns: Sequence[Indices]) -> Indices:
@@ -100,6 +102,16 @@ def _is_row_number(name: str, values: Floats) -> bool:
     return False
 
 
+def _is_address(cells: Cells, bearing: Bearing) -> bool:
+    """Unlike the length in a boat's name or the area in a title, a house number sets no price."""
+    if not is_address(cells):
+        return False
+    some = cells.take(bearing.rows)
+    return is_address(cells, surely=True) or (
+        bearing.trend(some.spread(first_numbers(some), np.nan)) < 0.4
+    )
+
+
 def _text_reason(cells: Cells, spread: float, repeats: float, bearing: Bearing) -> str | None:
     name, sample = cells.name, cells.sample()
     stated = sample.share(~sample.matching(BLANK))
@@ -111,9 +123,21 @@ def _text_reason(cells: Cells, spread: float, repeats: float, bearing: Bearing) 
         return "link"
     if mostly(_CONTACT):
         return "personal"
+    # The same digits could be a parcel's, if they seldom return, or those of a census tract.
+    dialled = spread <= GROUPING_SHARE and mostly(_DIALLED) and not is_place(name)
+    if (
+        dialled
+        and not names_an_id(name)
+        and (mostly(r"^[+(]|^0\d+[ /-]") or not bears_on_price(cells, bearing))
+    ):
+        return "personal"
     many, prose = len(cells.distinct) > 12, headings.PROSE.within(name)
     # A street that many rows share is a place, even if its name has a number in it.
-    if not prose and (spread > 0.1 or not headings.STREET.within(name)) and is_address(cells):
+    if (
+        not prose
+        and (spread > 0.1 or not headings.STREET.within(name))
+        and _is_address(cells, bearing)
+    ):
         return "address"
     # Under "address", some portals give the neighbourhood, and registries the street alone.
     fine = spread > GROUPING_SHARE and not prose and not headings.AREA_NAME.within(name)

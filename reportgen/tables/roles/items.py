@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from reportgen.tables import headings
 from reportgen.tables.cells import MISSING, Cells, Indices
@@ -48,7 +49,7 @@ def find_keys(
             return cells, True
     for rank, cells in candidates:
         # A file of clients may number its rows from 1 too.
-        counter = cells.plain and cells.matching(r"^\d\d?$").any()
+        counter = cells.plain and pc.min(pc.binary_length(cells.text)).as_py() <= 2
         repeats = len(_returns(cells, copies)[0])
         if rank == 0 or (rank < 5 and not counter and repeats < NOTABLE_SHARE * len(copies)):
             return cells, False

@@ -22,6 +22,7 @@ FITS = ((0.01, 0.85), (0.0005, 0.5))
 # The most terms that a total is taken apart into, as in rent, charges, tax and insurance.
 MAX_TERMS = 5
 MAX_RATES = 12
+MAX_DATES = 3
 # Columns of money that are tried in pairs.
 MAX_AMOUNTS = 30
 # So many amounts are tried as the base of a discount, if their logs are this near the price's.
@@ -36,7 +37,12 @@ def find_leaks(
     """The leaks among `columns`. `aids` may complete an equation, and are never named as leaks."""
     every, rows = rows, _sample(rows)
     price = prices[rows]
-    leaks = [Excluded(name=c.name, reason="leak") for c in columns if _leaks_alone(price, c, rows)]
+    in_time = [rows[np.argsort(c.numbers(rows))] for c in columns if c.kind == "date"][:MAX_DATES]
+    leaks = [
+        Excluded(name=c.name, reason="leak")
+        for c in columns
+        if _leaks_alone(price, c, rows) or any(_converts(prices[at], c, at) for at in in_time)
+    ]
     alone = {leak.name for leak in leaks}
     leaks += _midpoints(price, [c for c in columns if c.name not in alone], rows)
     found = {leak.name for leak in leaks}
@@ -197,6 +203,16 @@ def _leaks_alone(price: Floats, column: Column, rows: Indices) -> bool:
         or (headings.CHARGE.within(column.name) and _is_steady(log_ratio, price, CHARGE_SLACK))
         or _is_monotone(price[known], values[known])
     )
+
+
+def _converts(price: Floats, column: Column, rows: Indices) -> bool:
+    """Whether the column is the price at the day's rate of exchange. `rows` are in time order."""
+    if column.kind != "numeric":
+        return False
+    # Like items follow each other in a panel, and keep any ratio.
+    moved = np.abs(np.diff(np.log(price))) > 0.1
+    drift = np.abs(np.diff(np.log(price) - _logs(column.numbers(rows))))[moved]
+    return _holds(drift <= FITS[0][0], np.isfinite(drift), FITS[0][1], price[1:][moved])
 
 
 def _has_few_rates(price: Floats, column: Column, rows: Indices) -> bool:

@@ -19,7 +19,14 @@ ABSURD_MULTIPLE = 20_000
 FEWEST_CHEAP = 20
 # A currency that fewer cells than this name, among bare ones, is not the table's.
 STRAY_SIGNS = 0.02
-_KEYBOARD_PRICES = [float(p[:n]) for p in ("9" * 12, "1" * 12, "1234567890") for n in range(5, 13)]
+MOST_REMARKS = 10
+# Runs of one key, of all keys in turn, and the largest numbers that a database's field holds.
+_KEYBOARD_PRICES = [
+    *(float(keys[:n]) for keys in ("9" * 12, "1" * 12, "1234567890") for n in range(5, 13)),
+    *(float(digit * n) for digit in "234567" for n in range(6, 13)),
+    *(10.0**n - 2 for n in range(6, 13)),
+    *(2.0**n - 1 for n in (31, 32)),
+]
 _BLUNT = re.compile(r"(\d)\1*0*")
 
 
@@ -101,9 +108,19 @@ def _in_main_currency(prices: Prices, rows: Indices, told: str | None) -> tuple[
         # A sign is typed where the currency is not the usual one.
         own = [c for c in named if same_currency(c, told)]
         return np.any([groups[currency] for currency in (None, *own)], axis=0), None
+    if (
+        len(named) == 1
+        and None in groups
+        and _apart(prices, rows, groups[None], groups[named[0]], 1.5)
+    ):
+        # The cells without a known sign are in a currency of their own.
+        main = named[0] if same_currency(named[0], told) else next(iter(groups))
+        return groups[main], main
     if len(named) < 2:
         return np.ones(len(rows), bool), next(iter(named), None)
     main = told if told in named else next((c for c in named if same_currency(c, told)), named[0])
+    if next(iter(groups)) is None and not same_currency(main, told):
+        main = None if _apart(prices, rows, groups[None], groups[main], 1.5) else main
     values = prices.values[rows]
     level = np.median(values[groups[main]])
     # "$" beside "USD" is one currency in Ohio and two in Argentina. The price level tells.
@@ -120,6 +137,17 @@ def _in_main_currency(prices: Prices, rows: Indices, told: str | None) -> tuple[
     return kept, codes[0] if len(codes) == 1 else main
 
 
+def _apart(prices: Prices, rows: Indices, one: Mask, other: Mask, times: float) -> bool:
+    """Whether two groups' prices are so many `times` apart, and further than chance puts them."""
+    scales = np.array([affix.factor for affix in prices.terms])[prices.terms_of[rows]]
+    # Only the dearer items are written as "$1.2M".
+    if np.median(scales[one]) != np.median(scales[other]):
+        return False
+    logs = sorted((np.log(prices.values[rows[group]]) for group in (one, other)), key=len)
+    noise = np.ptp(np.quantile(logs[1], [0.25, 0.75])) / np.sqrt(len(logs[0]))
+    return bool(abs(np.median(logs[0]) - np.median(logs[1])) > max(np.log(times), 3 * noise))
+
+
 def _in_main_unit(prices: Prices, rows: Indices) -> Mask:
     units = _grouped(prices, rows, [affix.unit for affix in prices.terms])
     remarks = _grouped(prices, rows, [affix.remark for affix in prices.terms])
@@ -133,6 +161,11 @@ def _in_main_unit(prices: Prices, rows: Indices) -> Mask:
     fits = (values >= low) & (values <= high)
     if main is not None and None in units:
         wanted = wanted | (units[None] & fits)
+    # Two unknown words at different levels are two currencies, or two scales.
+    first, *others = list(remarks)[:MOST_REMARKS]
+    for remark in others:
+        if first and remark and _apart(prices, rows, usual, remarks[remark], 3):
+            fits &= ~remarks[remark]
     vouched = usual | remarks[None] if None in remarks else usual
     result: Mask = wanted & (vouched | fits)
     return result

@@ -9,20 +9,19 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from reportgen.tables import headings, lexicon
-from reportgen.tables.cells import MISSING, Cells
+from reportgen.tables.cells import Cells
 from reportgen.tables.names import words
 from reportgen.tables.roles.bearing import Bearing, explained
-from reportgen.tables.values.columns import Column, is_place
+from reportgen.tables.values.columns import Column
+from reportgen.tables.values.labelled import is_place
 
 _GIVEN = frozenset(lexicon.merged(lexicon.GIVEN_NAMES).split() + lexicon.TITLES.split())
 _THINGS = frozenset(lexicon.merged(lexicon.THINGS).split())
-_PARTICLES = frozenset([*lexicon.PARTICLES.split(), "&"])
+_PARTICLES = frozenset([*lexicon.PARTICLES.split(), *lexicon.TITLES.split(), "&"])
 _LETTERED = re.compile(r"[^\W\d_][^\d_()\[\]:;|+%]{1,60}")
 _FAMILY = "|".join(lexicon.merged(lexicon.FAMILY_NAMES).split())
 # A district or a station may start like a family name, but ends in a word of its own.
-_EASTERN_NAME = re.compile(
-    rf"({_FAMILY})\s?\w{{1,3}}(?<![区區市县縣镇鎮村町路街駅站园園苑동구시군역])"
-)
+_EASTERN_NAME = rf"({_FAMILY})\s?\w{{1,3}}(?<![区區市县縣镇鎮村町路街駅站园園苑동구시군역])"
 # With fewer different labels than this, only a known given name or the header shows people.
 FEWEST_NAMES = 6
 
@@ -30,17 +29,25 @@ FEWEST_NAMES = 6
 def names_people(cells: Cells, bearing: Bearing) -> bool:
     """Whether the labels are people's names, whatever the header."""
     sample = cells.sample()
-    stated = sample.text.filter(~sample.matching(MISSING)).to_pylist()
+    stated = sample.text.filter(~sample.missing).to_pylist()
     lettered = list(filter(_LETTERED.fullmatch, stated))
     if len(lettered) <= len(stated) / 2:
         return False
-    names = [found for text in lettered if (found := words(text.lower()).split())]
+    # Indian and Thai vowel signs are no letters to `words`, which would break a name at each.
+    names = [
+        found
+        for text in lettered
+        if (found := (text if "\u0900" <= text < "\u1100" else words(text.lower())).split())
+    ]
     plain = [name for name in names if _THINGS.isdisjoint(name) and len(name) <= 6]
     given = sum(not _GIVEN.isdisjoint((*name[:2], name[-1])) for name in plain)
     placed = is_place(cells.name) or headings.MODEL.within(cells.name)
     if given >= max(2, (0.6 if placed else 0.3) * len(names)):
         return True
-    if sum(bool(_EASTERN_NAME.fullmatch(text)) for text in lettered) >= max(3, 0.6 * len(names)):
+    eastern = [text for text in lettered if text >= "\u3040" and re.fullmatch(_EASTERN_NAME, text)]
+    # Unlike names, labels such as 정남향 and 高楼层 end alike.
+    endings = Counter(text[-1] for text in eastern)
+    if len(eastern) >= max(3, 0.5 * len(names), 2 * max(endings.values(), default=0)):
         return True
     # A register of owners has firms among its people.
     if placed or len(plain) < 0.6 * len(names) or headings.NOT_PLACE.within(cells.name):
@@ -50,13 +57,14 @@ def names_people(cells: Cells, bearing: Bearing) -> bool:
         return bool(full or len(names) >= FEWEST_NAMES)
     if not full or len(names) < FEWEST_NAMES:
         return False
-    return _mix_freely(plain) or not _bears_on_price(cells, bearing)
+    return _mix_freely(plain) or not bears_on_price(cells, bearing)
 
 
 def _is_full_name(text: str) -> bool:
     """Two to five words, each with a capital if its script has any."""
     parts = [part for part in text.split() if part not in _PARTICLES]
-    return 2 <= len(parts) <= 5 and all(p[0].isalpha() and not p[0].islower() for p in parts)
+    capitals = all(part[0].isalpha() and part[0] == part[0].title() for part in parts)
+    return 2 <= len(parts) <= 5 and capitals and max(map(len, parts)) > 1
 
 
 def _mix_freely(names: Sequence[Sequence[str]]) -> bool:
@@ -67,7 +75,7 @@ def _mix_freely(names: Sequence[Sequence[str]]) -> bool:
     return crossed >= 0.6 * len(names)
 
 
-def _bears_on_price(cells: Cells, bearing: Bearing) -> bool:
+def bears_on_price(cells: Cells, bearing: Bearing) -> bool:
     """Districts and models do, by their whole label or its first word. People hardly do."""
     sample = cells.take(bearing.rows)
     leading = pd.factorize(np.asarray(pc.replace_substring_regex(sample.text, " .*", "")))[0]

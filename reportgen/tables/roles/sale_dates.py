@@ -4,12 +4,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from reportgen.errors import InputError
 from reportgen.tables import headings
 from reportgen.tables.cells import Floats, Mask
 from reportgen.tables.values.columns import Column
-from reportgen.tables.values.dates import month_number, today
+from reportgen.tables.values.day_numbers import today
+from reportgen.tables.values.months import month_number
 
 # This many dates at each end may be mistyped, if they lie over a year from the rest.
 STRAYS, STRAY_DAYS = 2, 400
@@ -87,7 +89,8 @@ def _named(columns: Sequence[Column], name: str) -> SaleDates:
 def _by_name(columns: Sequence[Column], vouched: Collection[str]) -> SaleDates | None:
     """Prefer the sale to the listing, and a whole date to a year."""
     timely = [c for c in columns if not headings.NOT_SALE.within(c.name)]
-    dates = [c for c in timely if c.kind == "date"]
+    # Dates that lie years ahead are deadlines, or count in another calendar.
+    dates = [c for c in timely if c.kind == "date" and not _lies_ahead(c)]
     years = [
         c for c in timely if headings.YEAR.within(c.name) and _within(c, 1900, 1971 + today() / 365)
     ]
@@ -107,8 +110,26 @@ def _by_name(columns: Sequence[Column], vouched: Collection[str]) -> SaleDates |
             return _from_year(year, months)
     dates = [column for column in dates if column.name in vouched] or dates
     if len(dates) == 1 and not headings.DEADLINE.within(dates[0].name):
+        if dates[0].name not in vouched and _gives_age(dates[0], columns):
+            return None
         return SaleDates((dates[0].name,), dates[0].numbers())
     return None
+
+
+def _gives_age(dates: Column, columns: Sequence[Column]) -> bool:
+    """Whether items are more worn the earlier their date, as cars are by their registration."""
+    rows = np.arange(0, len(dates.codes), len(dates.codes) // 2000 + 1)
+    days = pd.Series(dates.numbers(rows))
+    if not days.max() - days.min() > 5 * 365:
+        return False
+    amounts = (pd.Series(c.numbers(rows)) for c in columns if c.kind == "numeric")
+    wear = (a for a in amounts if a.nunique() > 12 and a.median() > 5000 and a.std() > a.mean() / 4)
+    # A count that runs with the calendar is no wear.
+    return any(-0.97 < days.rank().corr(amount.rank()) < -0.4 for amount in wear)
+
+
+def _lies_ahead(column: Column) -> bool:
+    return bool((column.lookup > today() + 5 * 365).sum() > len(column.lookup) / 2)
 
 
 def _within(column: Column, low: float, high: float) -> bool:

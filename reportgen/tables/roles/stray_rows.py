@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _STATISTIC = (
 )
 # Summary rows end a table within this many rows.
 FOOT_ROWS = 10
+MOST_SUMMED = 200_000
 # More misaligned rows than this mean that the file was written wrongly, not damaged in places.
 MAX_RAGGED = 0.05
 
@@ -45,7 +47,9 @@ def find_records(grid: Grid, target: Cells) -> tuple[Mask, Counter[str]]:
         return records, dropped
     usual = float(np.median(fills[records]))
     foot = np.zeros(len(fills), bool)
-    foot[np.flatnonzero(records)[-FOOT_ROWS:]] = True
+    parts = _parts(grid, records)
+    for part in parts:
+        foot[part[-FOOT_ROWS:]] = True
     short = np.zeros(len(fills), bool)
     # A program that leaves off empty cells does so often. A rare short row has lost a cell.
     if (fills[list(grid.short)] > 1).sum() < MAX_RAGGED * records.sum():
@@ -55,7 +59,7 @@ def find_records(grid: Grid, target: Cells) -> tuple[Mask, Counter[str]]:
         priced = target.spread(target.matching(r"^\D{0,5}\d"), False)
     for reason, rows in (
         ("total_row", _labelled_totals(grid.columns, fills < usual, foot)),
-        ("total_row", _unlabelled_total(target, records, fills < usual)),
+        ("total_row", _unlabelled_totals(target, parts, fills < usual)),
         ("total_row", _second_table(grid.columns, fills, usual)),
         ("note_row", (fills == 1) & (usual > 2) & (foot | ~priced)),
         ("repeated_header", _repeated_headers(target)),
@@ -106,7 +110,7 @@ def _labelled_totals(columns: list[Cells], sparse: Mask, foot: Mask) -> Mask:
     totals = np.zeros(len(foot), bool)
     leading = np.ones(len(foot), bool)
     for cells in [cells for cells in columns if len(cells.distinct)][:3]:
-        if not cells.all_numbers:
+        if not cells.plain:
             total, statistic = cells.matching(_TOTAL), cells.matching(_STATISTIC)
             if total.any() or statistic.any():
                 among_numbers = cells.share(cells.matching(r"^\W*\d")) > 0.5
@@ -118,25 +122,38 @@ def _labelled_totals(columns: list[Cells], sparse: Mask, foot: Mask) -> Mask:
     return totals
 
 
-def _unlabelled_total(target: Cells, records: Mask, sparse: Mask) -> Mask:
-    """A row near the end, or the first, whose price is the sum of the others."""
-    total = np.zeros(len(records), bool)
-    rows = np.flatnonzero(records)
+def _parts(grid: Grid, records: Mask) -> list[Indices]:
+    """The positions of each file's records."""
+    rows, runs = np.flatnonzero(records), grid.origins.runs
+    starts = [run[0] for before, run in pairwise(runs) if run[1] != before[1]]
+    return np.split(rows, np.searchsorted(rows, starts))
+
+
+def _unlabelled_totals(target: Cells, parts: list[Indices], sparse: Mask) -> Mask:
+    """A row near a file's end, or its first, whose price is the sum of the others."""
+    total = np.zeros(len(sparse), bool)
     # A sum of very many prices is far past any price, and is set aside as a placeholder.
-    if len(rows) <= FOOT_ROWS or len(target.distinct) > 50_000:
+    parts = [rows for rows in parts if 2 < len(rows) <= MOST_SUMMED]
+    if not parts:
         return total
     numerals = read_numerals(target)
     for mark in (".", ","):
-        prices = np.nan_to_num(target.spread(numerals.values(mark), np.nan)[rows]).clip(0, 1e18)
-        above = np.cumsum(prices) - prices
-        above[0] = prices[1:].sum()
-        is_sum = (prices > 0) & (np.abs(prices - above) <= 1e-4 * prices)
-        is_sum[1:-FOOT_ROWS] = False
-        if is_sum.any():
-            first = int(is_sum.argmax())
-            total[rows[first]] = True
-            # The average and the count often follow the sum.
-            total[rows[first:]] |= sparse[rows[first:]] & (first > 0)
+        every = np.nan_to_num(target.spread(numerals.values(mark), np.nan)).clip(0, 1e18)
+        for rows in parts:
+            prices = every[rows]
+            above = np.cumsum(prices) - prices
+            above[0] = prices[1:].sum()
+            is_sum = (prices > 0) & (np.abs(prices - above) <= 1e-4 * prices)
+            is_sum[1:-FOOT_ROWS] = False
+            # A price may be the sum of a few others by chance, but its row is then a full one.
+            few = np.append(len(rows), np.arange(1, len(rows))) < FOOT_ROWS
+            is_sum &= ~few | sparse[rows]
+            is_sum[1] = False
+            if is_sum.any():
+                first = int(is_sum.argmax())
+                total[rows[first]] = True
+                # The average and the count often follow the sum.
+                total[rows[first:]] |= sparse[rows[first:]] & (first > 0)
     return total
 
 

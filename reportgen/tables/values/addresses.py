@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from reportgen.spelling import label_key
 from reportgen.tables import headings, lexicon
-from reportgen.tables.cells import MISSING, Cells, by_row, encode, from_text, matches
+from reportgen.tables.cells import Cells, by_row, encode, from_text, matches
+from reportgen.tables.values.vocabulary import UNIT_SPELLINGS
 
 _AFTER, _BEFORE, _JOINED = (
     "|".join(lexicon.merged(words).split())
@@ -30,7 +31,11 @@ _ADDRESS = (
 )
 _STREET = rf"(?i)(?:\S (?:{_AFTER})|{_JOINED})\.?(?: [nsew]{{1,2}})?$|^(?:{_BEFORE})[. ]"
 _NUMBERED = rf"^\d[\w-]*,? +{LETTER}|{LETTER}[.,]? +\d+\w?(/\d+\w?)?(,|$)"
-_BARE = re.compile(r"(?:(\d{1,4})[a-zA-Z]?,? )?([^\d,]{4,}?)(?:,? (\d{1,3})[a-zA-Z]?(?:/\d+)?)?")
+# A few words and then a whole number, or the number and then a name.
+_HOUSE_NUMBER = re.compile(
+    r"(?P<before>(?:[^\s\d]+ ){0,6}?)(?P<number>\d{1,5})[a-zA-Zа-я]?(?:[-/]\d+\w?)*"
+    r"(?:$|,? (?P<after>[^\s\d]*(?: [^\s\d]+)?)|,(?!\d))"
+)
 # The same within a sentence, where a wrong match costs a few words.
 IN_PROSE = (
     rf"\b{_HOUSE},? (?:{CAPITAL}[^\s\d]* ){{1,3}}(?i:{_AFTER})\b"
@@ -51,10 +56,10 @@ PARTS, FIRST = (4, 3, 2, 1), -1
 SHARED = 0.7
 
 
-def is_address(cells: Cells) -> bool:
-    """Whether many cells are a street and a house number."""
+def is_address(cells: Cells, *, surely: bool = False) -> bool:
+    """Whether many cells are a street and a house number, `surely` if a known word says so."""
     sample = cells.sample()
-    stated = sample.share(~sample.matching(MISSING))
+    stated = sample.stated
     if len(cells.distinct) < 4 or sample.share(sample.matching(r"[\d０-９]")) <= 0.3 * stated:
         return False
     if (
@@ -63,19 +68,49 @@ def is_address(cells: Cells) -> bool:
     ):
         return True
     found = sample.matching(_ADDRESS) & ~sample.matching(r"(?i)wheel|\b(bed|room)")
-    return sample.share(found) > 0.3 * stated or _has_house_numbers(sample)
+    return sample.share(found) > 0.3 * stated or (not surely and _has_house_numbers(sample))
 
 
 def _has_house_numbers(cells: Cells) -> bool:
     """Whether the cells are many names, each with any of many small numbers, in any language."""
     if headings.MODEL.within(cells.name) or headings.SIZE.within(cells.name):
         return False
-    texts = cells.text.to_pylist()
-    parts = [m for text in texts if (m := _BARE.fullmatch(text)) and bool(m[1]) != bool(m[3])]
-    numbers = np.unique([int(m[1] or m[3]) for m in parts])
-    names = {m[2] for m in parts if not m[2].islower()}
-    small = numbers[numbers < 100]
-    return len(parts) > 0.7 * len(texts) and len(names) >= 5 and len(small) >= 20
+    texts = [" ".join(text.split()) for text in cells.text.filter(~cells.missing).to_pylist()]
+    found = [m for text in texts if len(text) < 120 and (m := _HOUSE_NUMBER.match(text))]
+    named = [(int(m["number"]), name) for m in found if (name := _street_beside(m))]
+    if len(named) <= 0.65 * len(texts) or len({name for _, name in named}) < 5:
+        return False
+    numbers = np.array([number for number, _ in named])
+    different, leading = (
+        len(np.unique(numbers)),
+        sum(not m["before"] for m in found) > len(found) / 2,
+    )
+    # Postcodes before a town are all as long, and "Peugeot 308" is far up a street.
+    if numbers.min() >= 1000 or (not leading and np.median(numbers) >= 100 and different < 60):
+        return False
+    # Under the name of a place, "Dwarka Sector 12" is one.
+    placed = headings.AREA_NAME.within(cells.name) or headings.LOCATION.covers(cells.name)
+    if placed and len({name.split()[-1] for _, name in named}) < 5:
+        return False
+    # Models, sizes and years keep to a few numbers, or to a few last digits.
+    varied = different >= max(12, min(20, 0.7 * len(named)))
+    even = np.bincount(numbers % 10).max() < 0.3 * len(numbers)
+    return bool(varied and even and ((numbers > 1900) & (numbers < 2100)).mean() < 0.5)
+
+
+def _street_beside(found: re.Match[str]) -> str | None:
+    """The words beside a number, unless they are its unit or the number is too long for a house."""
+    before, after = found["before"], found["after"] or ""
+    word = after.partition(" ")[0]
+    if re.sub(r"\W", "", word).casefold().replace("2", "²") in UNIT_SPELLINGS:
+        return None
+    # "No. 7 Elm" has its name after the number too.
+    if len(before) > 4:
+        # "Flat with 75 sq" goes on in lower case. After a house number only an abbreviation does.
+        runs_on = word.islower() and not word.endswith(".") and "," not in found[0]
+        named = len(found["number"]) < 4 and not runs_on
+        return before if named and not (before.isascii() and before.islower()) else None
+    return after if len(after) > 3 and word[:1].title() == word[:1] else None
 
 
 def is_street(cells: Cells) -> bool:
@@ -156,4 +191,6 @@ def _cleaned(parts: pa.Array) -> pa.Array:
     text = pc.replace_substring_regex(parts, _POSTCODE, "")
     text = pc.replace_substring_regex(pc.utf8_trim(text, " -()"), _PREFIX, "")
     street = matches(text, _STREET) | matches(text, _ADDRESS) | ~matches(text, f"^{LETTER}")
+    # "No. 12" is a house or a flat.
+    street |= matches(parts, rf"^ *{LETTER}{{1,4}}\. ?\d")
     return pc.if_else(street, None, text)

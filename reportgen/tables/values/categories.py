@@ -27,7 +27,7 @@ def holds_answers(cells: Cells) -> bool:
     """Whether the column says yes or no in words, or has ticks among empty cells."""
     if cells.all_numbers or len(cells.distinct) > 12:
         return False
-    stated = {text.casefold() for text in cells.text.filter(~cells.matching(MISSING)).to_pylist()}
+    stated = {text.casefold() for text in cells.text.filter(~cells.missing).to_pylist()}
     # Alone, "N" may be north and "F" a grade.
     if stated == {"x"} or any(_ANSWERS.get(word) for word in stated):
         letters = "".join(sorted(word for word in stated if len(word) == 1 and word.isalpha()))

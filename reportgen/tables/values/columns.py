@@ -1,5 +1,6 @@
 """Give a column its type: number, flag, date, category or place."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,27 +12,18 @@ from numpy.typing import NDArray
 from reportgen.errors import InputError
 from reportgen.results.data import Kind
 from reportgen.tables import headings
-from reportgen.tables.cells import MISSING, Cells, Floats, Indices, Mask
+from reportgen.tables.cells import Cells, Floats, Indices, Mask
 from reportgen.tables.names import quoted
-from reportgen.tables.values.addresses import is_address, towns
+from reportgen.tables.values.addresses import is_address
 from reportgen.tables.values.amounts import Measure, feature_mark, find_measure, read_amounts
-from reportgen.tables.values.categories import holds_answers, read_answers, read_labels
+from reportgen.tables.values.categories import holds_answers, read_answers
 from reportgen.tables.values.conventions import Conventions
-from reportgen.tables.values.dates import (
-    MIN_DATES,
-    Dates,
-    Order,
-    dates_from_numbers,
-    dates_in_format,
-    read_dates,
-)
+from reportgen.tables.values.dates import MIN_DATES, Dates, Order, dates_in_format, read_dates
+from reportgen.tables.values.day_numbers import dates_from_numbers
 from reportgen.tables.values.numerals import Mark, Numerals, read_numerals
-from reportgen.tables.values.postcodes import digits_to_cut
 
 # Up to this many distinct values, a column loses nothing by being a category.
 FEW_VALUES = 30
-# British and Canadian postcodes, which look like nothing else.
-_POSTCODE = r"^([A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)$"
 
 
 @dataclass(frozen=True)
@@ -80,9 +72,8 @@ class Column:
     def categories(self, rows: Indices | slice = slice(None)) -> "pd.Categorical[Any]":
         """These rows as a categorical with none but their own labels."""
         positions = np.asarray(self.lookup[self.codes[rows]], np.int32)
-        used = np.sort(pd.unique(positions))
-        used = used[used >= 0]
-        codes = np.where(positions < 0, -1, np.searchsorted(used, positions))
+        used = np.bincount(positions + 1, minlength=len(self.labels) + 1)[1:] > 0
+        codes = np.append(np.cumsum(used, dtype=np.int32) - 1, np.int32(-1))[positions]
         kind: Any = pd.CategoricalDtype(pd.Index(self.labels[used], dtype="str"))
         return pd.Categorical.from_codes(codes, dtype=kind, validate=False)
 
@@ -98,10 +89,7 @@ def valued_column(cells: Cells, conventions: Conventions) -> Column | None:
     if dates := conventions.dates.get(name):
         order = conventions.order_of(dates)
         days = dates.values(order)
-        gaps = _gap_words(cells, days)
-        return Column(
-            name, "date", cells.codes, np.append(days, np.nan), order=order, gap_words=gaps
-        )
+        return _date_column(cells, days, order, dates.format)
     numerals = conventions.numerals.get(name)
     if numerals is None or _named_as_labels(name):
         return None
@@ -116,7 +104,7 @@ def told_numbers(cells: Cells, conventions: Conventions) -> Column:
         conventions.numerals.get(cells.name) or read_numerals(cells), conventions
     )
     if column is None or cells.share(np.isfinite(column.lookup[:-1])) < 0.5 * cells.share(
-        cells.matching(r"\p{Nd}")
+        cells.with_digits
     ):
         column = _amount_column(read_numerals(first_only(cells)), conventions)
         column = column and replace(column, loose=True)
@@ -149,14 +137,18 @@ def told_dates(cells: Cells, conventions: Conventions, format: str | None) -> Co
                 f'"{cells.name}" may have the day or the month first. Give it a format, such as '
                 '"%d/%m/%Y", or use --date-order dmy or mdy.'
             )
-        days = days_or_numbers(dates, order)
-    unread = np.isnan(days) & cells.matching(r"\p{Nd}")
+        days, format = days_or_numbers(dates, order), dates.format
+    unread = np.isnan(days) & cells.with_digits
     if not np.isfinite(days).any() or cells.share(unread) > cells.share(np.isfinite(days)):
         example = f", such as {quoted(cells.example(unread))}," if unread.any() else ""
         raise InputError(
             f'The study calls "{cells.name}" dates, but most cells{example} '
             + (f'do not fit "{format}".' if format else 'need a format, such as "%d/%m/%Y".')
         )
+    return _date_column(cells, days, order, format)
+
+
+def _date_column(cells: Cells, days: Floats, order: Order | None, format: str | None) -> Column:
     lookup, gaps = np.append(days, np.nan), _gap_words(cells, days)
     return Column(
         cells.name, "date", cells.codes, lookup, order=order, gap_words=gaps, format=format
@@ -165,7 +157,10 @@ def told_dates(cells: Cells, conventions: Conventions, format: str | None) -> Co
 
 def days_or_numbers(dates: Dates, order: Order | None) -> Floats:
     """Each distinct cell's date, be it spelled out or kept as a number."""
-    days, numerals = dates.values(order), read_numerals(dates.cells)
+    days = dates.values(order)
+    if np.isfinite(days).all():
+        return days
+    numerals = read_numerals(dates.cells)
     numbers = numerals.values(numerals.proven_mark or ".")
     return np.where(np.isnan(days) & numerals.bare, dates_from_numbers(numbers), days)
 
@@ -176,7 +171,7 @@ def _amount_column(numerals: Numerals, conventions: Conventions) -> Column | Non
     measure = find_measure(numerals, mark, money=_is_money(numerals))
     if measure is None:
         return None
-    values = read_amounts(numerals, mark, measure)
+    values = _with_open_end(numerals, mark, read_amounts(numerals, mark, measure))
     return Column(
         cells.name,
         "numeric",
@@ -187,6 +182,18 @@ def _amount_column(numerals: Numerals, conventions: Conventions) -> Column | Non
         gap_words=_gap_words(cells, values),
         blank=blank_cells(cells, values),
     )
+
+
+def _with_open_end(numerals: Numerals, mark: Mark, values: Floats) -> Floats:
+    """One unread spelling that several rows have, at the very top, says "or more" in any words."""
+    cells, numbers = numerals.cells, numerals.values(mark)
+    unread = np.isnan(values) & np.isfinite(numbers)
+    if unread.sum() != 1 or np.isfinite(values).sum() <= FEW_VALUES:
+        return values
+    at, top = int(unread.argmax()), np.nanmax(values)
+    alone = not re.search(r"\d", "".join(numerals.affixes[numerals.affix_of[at]]).replace("m2", ""))
+    capped = alone and cells.counts[at] > 1 and top <= numbers[at] <= 1.25 * top
+    return np.where(unread, numbers, values) if capped else values
 
 
 def _number_column(numerals: Numerals, conventions: Conventions) -> Column | None:
@@ -226,51 +233,7 @@ def blank_cells(cells: Cells, values: Floats) -> Mask | None:
     """`Column.blank` for a column of numbers, if it has any cell that is no number."""
     if np.isfinite(values).all():
         return None
-    return np.append(cells.matching(MISSING) | cells.matching(r"\p{Nd}"), True)
-
-
-def label_column(cells: Cells, *, kind: Kind | None = None, exact: bool = False) -> Column:
-    """The column as categories, or as places if its name says so.
-
-    Unless `exact`, postcodes that few rows share give way to their districts.
-    """
-    name, cut = cells.name, 0
-    postcode = holds_postcodes(cells)
-    positions, labels = read_labels(cells, postcode=postcode)
-    if postcode and not exact and len(labels):
-        rows = np.bincount(positions + 1, cells.counts)[1:].astype(np.intp)
-        if cut := digits_to_cut(labels.tolist(), rows):
-            positions, labels = read_labels(cells, postcode=True, cut=cut)
-    kind = kind or (
-        "place"
-        if is_place(name) or (postcode and not headings.NOT_PLACE.within(name))
-        else "category"
-    )
-    lookup = np.append(positions, np.int32(-1))
-    return Column(name, kind, cells.codes, lookup, labels, cut=cut, postcode=postcode)
-
-
-def town_column(cells: Cells, part: int) -> Column:
-    """A column of addresses as the places that they lie in."""
-    found = towns(cells, part)
-    positions, labels = read_labels(found)
-    lookup = np.append(positions, np.int32(-1))
-    return Column(cells.name, "place", found.codes, lookup, labels, part=part)
-
-
-def holds_postcodes(cells: Cells) -> bool:
-    """Whether the name or the cells say that the labels are postcodes."""
-    if headings.POSTCODE.within(cells.name):
-        return True
-    return not cells.all_numbers and (some := cells.sample()).share(some.matching(_POSTCODE)) > 0.8
-
-
-def is_place(name: str) -> bool:
-    """Whether labels under this name are postcodes or named areas."""
-    named = headings.AREA_NAME.within(name) or headings.ADDRESS.within(name)
-    # Ames's "Street" is the paving, so a street is a place only with more to its name.
-    named = named and name.casefold() != "street"
-    return (named or headings.LOCATION.covers(name)) and not headings.NOT_PLACE.within(name)
+    return np.append(cells.missing | cells.with_digits, True)
 
 
 def _named_as_labels(name: str) -> bool:
@@ -321,8 +284,8 @@ def _mostly_numbers(cells: Cells, values: Floats, measure: Measure) -> bool:
         return False
     if known.all():
         return True
-    other = ~known & ~cells.matching(MISSING)
-    numbered = other & cells.matching(r"\p{Nd}")
+    other = ~known & ~cells.missing
+    numbered = other & cells.with_digits
     worded = other & ~numbered
     if few:
         # With so few values, "Studio" and "5+" are worth more as labels than as gaps.
@@ -335,5 +298,5 @@ def _mostly_numbers(cells: Cells, values: Floats, measure: Measure) -> bool:
 def _gap_words(cells: Cells, values: Floats) -> frozenset[str]:
     if cells.all_numbers or np.isfinite(values).all():
         return frozenset()
-    gaps = cells.text.filter(np.isnan(values) & ~cells.matching(r"\p{Nd}"))
+    gaps = cells.text.filter(np.isnan(values) & ~cells.with_digits)
     return frozenset(text.casefold() for text in gaps.to_pylist())

@@ -13,7 +13,7 @@ from reportgen.study.data import Data
 from reportgen.tables import headings
 from reportgen.tables.cells import Cells
 from reportgen.tables.names import words
-from reportgen.tables.values.dates import Dates, Order, holds_dates, read_dates
+from reportgen.tables.values.dates import Dates, Order, find_dates
 from reportgen.tables.values.numerals import Mark, Numerals, may_hold_numbers, read_numerals
 
 T = TypeVar("T")
@@ -40,8 +40,8 @@ def find_conventions(columns: Sequence[Cells], data: Data) -> Conventions:
     """Parse each column once, and collect what its cells prove."""
     numerals, dates = {}, {}
     for cells in columns:
-        if holds_dates(cells):
-            dates[cells.name] = read_dates(cells)
+        if dated := find_dates(cells):
+            dates[cells.name] = dated
         elif may_hold_numbers(cells):
             numerals[cells.name] = read_numerals(cells)
     dates = {name: found for name, found in dates.items() if not _numbers_sales(found, dates)}
@@ -72,6 +72,8 @@ def _months(dates: Dates) -> NDArray[np.datetime64]:
 def _speaks_for_file(numerals: Numerals) -> bool:
     """Coordinates have a point in any language, and "1.6 TDI" or "1,2" in a list is no number."""
     cells = numerals.cells
+    if cells.all_numbers and not cells.pointed:
+        return False
     if headings.LATITUDE.within(cells.name) or headings.LONGITUDE.within(cells.name):
         return False
     # Nor do a few odd cells among whole numbers speak for other columns.

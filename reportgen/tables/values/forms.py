@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.results.data import Kind
-from reportgen.tables.cells import MISSING, Cells, Floats, Indices, Mask
+from reportgen.tables.cells import Cells, Floats, Indices, Mask
 from reportgen.tables.names import quoted
 from reportgen.tables.values.addresses import towns
-from reportgen.tables.values.amounts import Measure, feature_mark, read_amounts
+from reportgen.tables.values.amounts import MAX_MAGNITUDE, Measure, feature_mark, read_amounts
 from reportgen.tables.values.categories import read_answers, read_labels
 from reportgen.tables.values.columns import Column, blank_cells, days_or_numbers, first_only
 from reportgen.tables.values.conventions import Conventions
@@ -99,7 +99,7 @@ def read_like(
             values = np.where(np.isnan(values), _amounts(cells, like, conventions), values)
     else:
         values = _amounts(first_only(cells) if like.loose else cells, like, conventions)
-    unread = np.isnan(values) & ~cells.matching(MISSING)
+    unread = np.isnan(values) & ~cells.missing
     for index in np.flatnonzero(unread).tolist():
         unread[index] = str(cells.text[index]).casefold() not in like.gap_words
     if like.kind == "date":
@@ -111,7 +111,10 @@ def read_like(
 
 def _amounts(cells: Cells, like: Form, conventions: Conventions) -> Floats:
     assert like.measure is not None
-    numerals, measure = read_numerals(cells), like.measure
+    parsed, measure = conventions.numerals.get(cells.name), like.measure
+    numerals = parsed if parsed and parsed.cells is cells else read_numerals(cells)
+    if cells.all_numbers and not (measure.unit or measure.affix.remark):
+        return np.where(np.abs(numerals.with_point) > MAX_MAGNITUDE, np.nan, numerals.with_point)
     told = numerals.proven_mark or conventions.told_mark
     mark = feature_mark(numerals, told=told, of_file=conventions.mark or like.mark)
     values = read_amounts(numerals, mark, measure)
@@ -137,7 +140,7 @@ def _days(cells: Cells, like: Form, conventions: Conventions, source: str) -> Fl
         # Anyone may write 2024-01-31, whatever the table does.
         days, iso = dates_in_format(cells, like.format), dates_in_format(cells, "%Y-%m-%d")
         return np.where(np.isnan(days), iso, days)
-    dates = read_dates(cells)
+    dates = conventions.dates.get(cells.name) or read_dates(cells)
     order = conventions.order_of(dates) or like.order
     if order is None and dates.doubtful:
         example = cells.example(np.abs(dates.day_first - dates.month_first) > 0)

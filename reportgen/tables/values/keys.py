@@ -5,10 +5,12 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reportgen.tables.cells import MISSING, Cells, matches
+from reportgen.tables.cells import Cells, matches
 
 # Any whole number of this many digits fits 64 bits.
 _WHOLE = r"^[0-9]{1,18}$"
+# As Python strings, a million keys would take 100 MB.
+_AT_ONCE = 50_000
 
 
 def item_keys(cells: Cells) -> NDArray[np.uint64]:
@@ -16,19 +18,20 @@ def item_keys(cells: Cells) -> NDArray[np.uint64]:
 
     Case, spacing, punctuation and the zeros in front that a spreadsheet drops do not count.
     """
+    if cells.all_numbers and cells.stored is not None:
+        numbers = np.abs(cells.stored)
+        if numbers.max(initial=0) < 2**53 and not (numbers % 1).any():
+            return cells.spread(pd.util.hash_array(numbers.astype(np.int64)), 0)
     text = cells.text
-    if cells.all_numbers and cells.stored is not None and np.abs(cells.stored).max() < 2**53:
-        # As text, a long float would have an exponent.
-        whole = (cells.stored % 1 == 0).all()
-        text = pc.cast(cells.stored.astype(np.int64), text.type) if whole else text
     blank = np.zeros(len(text), bool)
     if not (whole := matches(text, _WHOLE)).all():
-        blank = matches(text, MISSING)
+        blank = cells.missing.copy()
         text = pc.replace_substring_regex(pc.utf8_lower(text), r"\.0$|[^\pL\pN/]+", "")
         blank |= np.asarray(pc.equal(text, ""))
         whole = matches(text, _WHOLE)
     hashes = np.zeros(len(text), np.uint64)
     hashes[whole] = pd.util.hash_array(np.asarray(text.filter(whole).cast("int64")))
-    others = np.asarray(text.filter(~whole), object)
-    hashes[~whole] = pd.util.hash_array(others, categorize=False)
+    others = np.flatnonzero(~whole)
+    for some in np.array_split(others, len(others) // _AT_ONCE + 1):
+        hashes[some] = pd.util.hash_array(np.asarray(text.take(some), object), categorize=False)
     return cells.spread(np.where(blank, np.uint64(0), hashes), 0)

@@ -17,6 +17,7 @@ from reportgen.tables.values.affixes import read_affix, scale_of
 Mark: TypeAlias = Literal[".", ","]
 
 _PARTS = r"(?s)^(?P<before>\D*)(?P<digits>\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d{1,3}\b)?)(?P<after>.*)$"
+_SIMPLE = r"^[$€£]?\d[\d.,]*\D*$"
 _YEARS_AND_MONTHS = r"^(\d{1,3}) years? (\d\d?) months?$"
 _PART = "[億亿억万萬만]|[Cc]r(?:ores?)?|[Ll]a(?:kh|c)s?|[Tt]housand|tỷ|triệu"
 _TWO_PARTS = rf"\b(\d{{1,4}}) ?({_PART}) ?(\d,\d{{3}}|\d{{1,4}}) ?({_PART})?"
@@ -148,7 +149,7 @@ def read_numerals(cells: Cells) -> Numerals:
     if cells.plain and cells.stored is None:
         numbers = np.asarray(cells.text.cast(pa.float64()))
         numbers = grouped = np.where(np.isfinite(numbers), numbers, np.nan)
-        if (dotted := cells.matching(r"\.")).any():
+        if (dotted := np.asarray(pc.match_substring(cells.text, "."))).any():
             thousands = cells.matching(r"^-?[1-9]\d{0,2}\.\d{3}$")
             grouped = np.where(dotted, np.nan, numbers)
             grouped[thousands] = (numbers[thousands] * 1000).round()
@@ -175,6 +176,19 @@ def read_numerals(cells: Cells) -> Numerals:
 
 def _split(text: pa.Array) -> tuple[pa.Array, Indices, list[tuple[str, str]]]:
     text = plain_text(text)
+    if not matches(text, _SIMPLE).all():
+        text = _rewritten(text)
+    parts = pc.extract_regex(text, _PARTS)
+    before, digits, after = (part.fill_null("") for part in parts.flatten())
+    if matches(after, r"\d").any():
+        after = pc.replace_substring_regex(after, rf"\s*{_FIGURES_ASIDE}", "")
+    joint = pa.scalar(_JOINT, text.type)
+    affix_of, pairs = encode(pc.binary_join_element_wise(before, after, joint))
+    return digits, affix_of, [pair.partition(_JOINT)[::2] for pair in pairs.to_pylist()]
+
+
+def _rewritten(text: pa.Array) -> pa.Array:
+    """The cells with each number as one run of digits."""
     for pattern, joined in (
         (_TWO_PARTS, _in_full),
         (_YEARS_AND_MONTHS, _in_months),
@@ -189,12 +203,8 @@ def _split(text: pa.Array) -> tuple[pa.Array, Indices, list[tuple[str, str]]]:
     text = pc.replace_substring_regex(text, r"^([$€£]) *-$", r"\10")
     text = pc.replace_substring_regex(text, r"^- *([$€£])$", r"0 \1")
     text = pc.replace_substring_regex(text, rf"^([{FRACTIONS}])", r"0\1")
-    parts = pc.extract_regex(text, _PARTS)
-    before, digits, after = (part.fill_null("") for part in parts.flatten())
-    after = pc.replace_substring_regex(after, rf"\s*{_FIGURES_ASIDE}", "")
-    joint = pa.scalar(_JOINT, text.type)
-    affix_of, pairs = encode(pc.binary_join_element_wise(before, after, joint))
-    return digits, affix_of, [pair.partition(_JOINT)[::2] for pair in pairs.to_pylist()]
+    # Footnote marks, as in "1200 2)" and "1200※1".
+    return pc.replace_substring_regex(text, r"^([^(]*\d[^(]*) \d\)$|[※†]\d$", r"\1")
 
 
 def _in_full(found: re.Match[str]) -> str:
@@ -240,7 +250,7 @@ def may_hold_numbers(cells: Cells) -> bool:
         return True
     sample = cells.sample()
     if sample is cells:
-        return bool(cells.matching(r"\p{Nd}").any())
+        return bool(cells.with_digits.any())
     numerals = read_numerals(sample)
     # A letter straight before the digits makes a code, unless it is a currency's.
     codes = [

@@ -92,8 +92,7 @@ def read_prices(
     # Nobody shortens a sum to "250000 K", so there the letter is no scale.
     unscaled = np.array([affix.terse for affix in terms])[terms_of] & (numbers >= 1e5)
     values[unscaled | (np.abs(values) > MAX_PRICE)] = np.nan
-    digits = np.ones(len(cells.distinct), bool) if cells.all_numbers else cells.matching(r"\p{Nd}")
-    return Prices(values, cells.spread(digits, False), terms_of, terms)
+    return Prices(values, cells.spread(cells.with_digits, False), terms_of, terms)
 
 
 def _read_note(text: str, column: str) -> Affix:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.tables import headings
-from reportgen.tables.cells import MISSING, Cells, by_row, from_text, matches
+from reportgen.tables.cells import Cells, by_row, from_text, matches
 from reportgen.tables.names import words
 from reportgen.tables.values.affixes import read_affix
 from reportgen.tables.values.vocabulary import UNITS
@@ -64,7 +64,7 @@ def _counted(cells: Cells, least: float) -> Cells:
     for pattern, number in rules.items():
         text = pc.replace_substring_regex(text, f"(?i)^(?:{pattern})$", number)
     counted = cells.share(matches(text, r"^-?\d+([.,]\d+)?$"))
-    if counted < least * cells.share(~cells.matching(MISSING)):
+    if counted < least * cells.stated:
         return cells
     return from_text(name, by_row(text, cells.codes))
 

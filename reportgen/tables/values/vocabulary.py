@@ -11,13 +11,16 @@ _CODES = (
     "SAR QAR KWD BHD OMR JOD EGP MAD "
     "TND ZAR NGN KES GHS PKR BDT LKR NPR IDR MYR THB VND PHP AZN GEL AMD UZS IRR"
 )
-CURRENCIES = {code.lower(): code for code in _CODES.split()} | _by_spelling(
+# Any other sign in Unicode's block of currencies stands for itself.
+CURRENCIES = {sign: sign for sign in (*map(chr, range(0x20A0, 0x20C1)), *"֏؋៛")}
+CURRENCIES |= {code.lower(): code for code in _CODES.split()} | _by_spelling(
     {"USD": "us$ u$s u$d", "EUR": "€ euro euros евро", "GBP": "£", "CHF": "fr sfr"}
     | {"JPY": "円 yen", "CNY": "rmb yuan", "INR": "₹", "CAD": "c$ ca$", "AUD": "a$ au$"}
     | {"NZD": "nz$", "SGD": "s$", "HKD": "hk$", "TWD": "nt$", "KRW": "₩ 원", "BRL": "r$ reais"}
     | {"MXN": "mx$", "RUB": "₽ руб рублей р", "UAH": "₴ грн", "KZT": "₸ тг", "PLN": "zł zl"}
     | {"CZK": "kč", "RON": "lei", "BGN": "лв", "TRY": "₺ tl", "ILS": "₪", "NGN": "₦", "ZAR": "r"}
     | {"IDR": "rp", "MYR": "rm", "THB": "฿ baht บาท", "VND": "₫ đ vnđ", "PHP": "₱", "BDT": "৳"}
+    | {"GEL": "₾", "AZN": "₼", "AMD": "֏"}
     | {"$": "$ dollars", "¥": "¥", "元": "元", "kr": "kr", "Rs": "rs rupees", "Ft": "ft"}
 )
 # The currencies that a shared sign may stand for.

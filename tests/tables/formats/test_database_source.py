@@ -35,7 +35,7 @@ def test_sqlite_is_found_beside_the_study_and_read_afresh(homes, sales):
     assert (first.source.name, first.prices.tolist()) == (sales.name, homes.price.tolist())
     assert read_table(load_study(file)).source == first.source
     with closing(sqlite3.connect(sales)) as connection, connection:
-        connection.execute("INSERT INTO sales VALUES ('n/a', 2, NULL, '$250,000')")
+        connection.execute("INSERT INTO sales VALUES ('n/a', 2, NULL, '250,000')")
     second = read_table(load_study(file))
     assert second.prices[-1] == 250_000
     assert second.source.sha256 != first.source.sha256

@@ -111,8 +111,7 @@ def test_titles_and_lists_are_texts(register, study):
     )
     assert table.texts["title"][1] == "Corvo Falcon 1 GT line1"
     assert list(study(frame, exclude=["title"]).texts) == ["extras"]
-    alone = study(frame, features=["title"])
-    assert (list(alone.texts), alone.features.shape) == (["title"], (400, 0))
+    assert study(frame, features=["title"]).kinds == {"title": "category"}
     assert list(study(register(), {"town": {"kind": "text"}}).texts) == ["town"]
 
 

@@ -4,12 +4,8 @@ import pytest
 
 from reportgen.errors import InputError
 from reportgen.tables.cells import from_text
-from reportgen.tables.values.dates import (
-    dates_from_numbers,
-    dates_in_format,
-    holds_dates,
-    read_dates,
-)
+from reportgen.tables.values.dates import dates_in_format, find_dates, read_dates
+from reportgen.tables.values.day_numbers import dates_from_numbers
 
 
 def cells(*texts):
@@ -66,8 +62,8 @@ def test_numbers_are_dates_only_where_one_reading_fits(numbers, dates):
 
 @pytest.mark.parametrize("shape", ["2024-{}", "{}/2024"])
 def test_numbers_that_run_past_twelve_are_no_months(shape):
-    assert holds_dates(cells(*map(shape.format, range(1, 13))))
-    assert not holds_dates(cells(*map(shape.format, range(1, 14))))
+    assert find_dates(cells(*map(shape.format, range(1, 13))))
+    assert not find_dates(cells(*map(shape.format, range(1, 14))))
 
 
 @pytest.mark.parametrize("text", ["01Oct2021", "令和3年第4四半期", "110年10月", "01 OCT 2021"])
