@@ -96,7 +96,6 @@ OTHERS_ID = Heading(
 # These break the tie where long numbers could be ids as well as amounts.
 NUMBER = Heading(r"no \w*nr n num number \w*nummer numero numer key \w+key номер 番号 번호")
 CODE = Heading("code codigo codice kod код コード 代码 代碼 코드")
-UNNAMED = Heading(r"column_\d+")
 MODEL = Heading(r"model\w* make brand marke marque marca trim variant version модель 车型")
 PROSE = Heading(
     r"title headline descri\w+ remarks? comments? summary notes? amenities features titel "

@@ -69,7 +69,9 @@ FAMILY_NAMES = {
     "ko": "[김이박최정강조윤장임한오서신권황안송]",
 }
 TITLES = "mr mrs ms miss herr frau mme mlle sr sra sig dhr mevr pan pani smt shri"
-PARTICLES = "van von der den de del della di da do dos das du la le el al bin binti ter and und y e"
+PARTICLES = "van von der den de del della di da do dos das du la le el al bin binti ter"
+# What joins the names of a couple.
+AND = "& and und y e et en og och ja i a ve és și и"
 
 # Words of places, homes, cars and firms, which show that capitalised labels are not people.
 THINGS = {

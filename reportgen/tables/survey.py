@@ -9,12 +9,11 @@ import numpy as np
 from reportgen.errors import InputError
 from reportgen.results.data import Doubt, Excluded, Source
 from reportgen.study import Study
-from reportgen.tables import headings
 from reportgen.tables.cells import Cells, Floats, Grid, Indices, Mask, Origins
 from reportgen.tables.names import quoted
 from reportgen.tables.requests import Requests, resolve_requests
 from reportgen.tables.roles.bearing import Bearing
-from reportgen.tables.roles.casting import cast_columns, find_doubts, recast_codes
+from reportgen.tables.roles.casting import cast_columns, find_doubts, recast
 from reportgen.tables.roles.exclusions import IDENTITIES, names_an_id, row_groups
 from reportgen.tables.roles.items import find_keys, item_groups, twin_groups
 from reportgen.tables.roles.leaks import find_leaks
@@ -26,7 +25,7 @@ from reportgen.tables.values.amounts import same_currency
 from reportgen.tables.values.columns import Column
 from reportgen.tables.values.conventions import find_conventions
 from reportgen.tables.values.labelled import label_column
-from reportgen.tables.values.prices import Prices, header_currency, read_prices
+from reportgen.tables.values.prices import Prices, header_currency, read_prices, term_columns
 from reportgen.tables.values.rewording import reword
 from reportgen.tables.values.texts import text_column
 
@@ -88,8 +87,7 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
     by_name = {cells.name: cells for cells in columns}
     count = int(records.sum())
     conventions = find_conventions(columns, data)
-    terms = [c for c in columns if headings.PRICE_TERMS.covers(c.name) and len(c.distinct) < 200]
-    terms = [cells for cells in terms if cells.name != asked.target and not cells.all_numbers]
+    terms = term_columns(columns, asked.target, spare=asked.kinds)
 
     def money(name: str) -> Prices:
         return read_prices(by_name[name], conventions, beside=terms, currency=data.currency)
@@ -140,9 +138,7 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
     )
     priced = {asked.target, asked.estimates, *(leak.name for leak in leaks)}
     dating = sale_dates.columns if sale_dates else ()
-    recast_codes(
-        cast, [c for c in others if c.name not in priced], bearing, {*asked.kinds, *dating}
-    )
+    recast(cast, [c for c in others if c.name not in priced], bearing, {*asked.kinds, *dating})
     typed = [c if c.name in timely else cast.typed[c.name] for c in typed]
     if keys and returning:
         items = item_groups(keys, copies)

@@ -34,7 +34,7 @@ def _from_frame(frame: pd.DataFrame, name: str) -> list[Cells]:
         for position, level in enumerate(frame.index.names)
         if level is not None and level not in frame.columns
     ]
-    pairs = [*levels, *frame.items()]
+    pairs: list[tuple[Any, Any]] = [*levels, *frame.items()]
     names = unique_names(
         " ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key, _ in pairs
     )

@@ -12,10 +12,11 @@ from reportgen.tables import headings
 from reportgen.tables.cells import Cells
 from reportgen.tables.names import quoted
 from reportgen.tables.requests import Requests
-from reportgen.tables.roles.bearing import Bearing
+from reportgen.tables.roles.bearing import Bearing, rough_prices
 from reportgen.tables.roles.codes import find_codes, id_likeness, is_measured
 from reportgen.tables.roles.doubts import amount_doubt, date_doubt
 from reportgen.tables.roles.exclusions import names_an_id, reason_to_exclude
+from reportgen.tables.roles.people import names_people
 from reportgen.tables.roles.sale_dates import find_coordinates, without_placeholders
 from reportgen.tables.values.addresses import find_town, is_address, is_street
 from reportgen.tables.values.columns import (
@@ -70,10 +71,8 @@ def cast_columns(
     return cast
 
 
-def recast_codes(
-    cast: Cast, columns: Sequence[Cells], bearing: Bearing, told: Collection[str]
-) -> None:
-    """Make labels of the numbers that prove to be codes. `columns` must hold no leak."""
+def recast(cast: Cast, columns: Sequence[Cells], bearing: Bearing, told: Collection[str]) -> None:
+    """Find the codes and the people that only other columns show. `columns` must hold no leak."""
     by_name = {cells.name: cells for cells in columns}
     typed = [column for column in cast.typed.values() if column.name in by_name]
     for name, kind in find_codes(typed, find_coordinates(typed), bearing).items():
@@ -81,6 +80,14 @@ def recast_codes(
             cast.maybe_codes.append(name)
         elif name not in told:
             cast.typed[name] = label_column(by_name[name], kind=kind)
+    # An agent's name seems to bear on the price where each agent works in one district.
+    places = [column for column in typed if column.kind == "place"]
+    named = [c for c in typed if c.kind == "category" and all(" " in x for x in c.labels[:5])]
+    if places and named:
+        rest = bearing.logs - rough_prices(bearing, places, bearing.rows[:0])[0]
+        for name in {column.name for column in named} - {*told}:
+            if names_people(by_name[name], Bearing(bearing.rows, rest)):
+                cast.roles[name] = "personal"
 
 
 def _as_told(cast: Cast, cells: Cells, conventions: Conventions, asked: Requests) -> None:

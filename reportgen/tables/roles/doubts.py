@@ -21,6 +21,8 @@ _DATE_SHAPE = (
     r"(^|\s)(\d\d?[-/.]\d\d?[-/.](19|20)\d\d|(1[349]|20)\d\d[-/.]\d\d?[-/.]\d\d?)(\s|$)"
     r"|^\d\d/\d\d/\d\d$|^\d\d?\.? [^\s\d]{3,} (19|20)\d\d\b"
     r"|^\d\d \d\d (19|20)\d\d$|^20\d\d-?W\d\d$"
+    # Without marks, and Unix time since 2014.
+    r"|^[0-3]?\d[01]\d20[0-3]\d$|^1[4-7]\d{8}(\d{3})?$"
 )
 _FORMATS = [
     mark.join(parts)

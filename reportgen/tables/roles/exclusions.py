@@ -11,7 +11,7 @@ from reportgen.tables.cells import BLANK, Cells, Floats, Indices
 from reportgen.tables.names import words
 from reportgen.tables.roles.bearing import Bearing
 from reportgen.tables.roles.people import bears_on_price, names_people
-from reportgen.tables.values.addresses import LETTER, is_address, is_street
+from reportgen.tables.values.addresses import LETTER, SEPARATOR, is_address, is_street
 from reportgen.tables.values.columns import Column, first_numbers
 from reportgen.tables.values.labelled import holds_postcodes, is_place
 
@@ -155,7 +155,7 @@ def _text_reason(cells: Cells, spread: float, repeats: float, bearing: Bearing) 
         return None
     alone = cells.share(cells.counts <= round(repeats))
     if is_place(name):
-        listed = alone > (GROUPING_SHARE if mostly(",") else 0.95)
+        listed = alone > (GROUPING_SHARE if mostly(f",|{SEPARATOR}") else 0.95)
         return None if not listed else "free_text" if mostly(_WORDS) else "identifier"
     # Names of several words, and lists, of which a new row often has one that the table lacks.
     wordy = mostly(_PHRASE) or (headings.MODEL.within(name) and mostly(_WORDS))

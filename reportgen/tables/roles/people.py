@@ -17,12 +17,13 @@ from reportgen.tables.values.labelled import is_place
 
 _GIVEN = frozenset(lexicon.merged(lexicon.GIVEN_NAMES).split() + lexicon.TITLES.split())
 _THINGS = frozenset(lexicon.merged(lexicon.THINGS).split())
-_PARTICLES = frozenset([*lexicon.PARTICLES.split(), *lexicon.TITLES.split(), "&"])
+_PARTICLES = frozenset([*lexicon.PARTICLES.split(), *lexicon.TITLES.split(), *lexicon.AND.split()])
 _LETTERED = re.compile(r"[^\W\d_][^\d_()\[\]:;|+%]{1,60}")
+_AFTER_NAME = re.compile(r"(?s)( \(\D|[;|/]|,? (\w{1,5}[.:] ?)?\+?\d[\d -]{7}).*")
 _FAMILY = "|".join(lexicon.merged(lexicon.FAMILY_NAMES).split())
 # A district or a station may start like a family name, but ends in a word of its own.
 _EASTERN_NAME = rf"({_FAMILY})\s?\w{{1,3}}(?<![区區市县縣镇鎮村町路街駅站园園苑동구시군역])"
-# With fewer different labels than this, only a known given name or the header shows people.
+# Fewer different labels than this are taken for people only if they have no word in common.
 FEWEST_NAMES = 6
 
 
@@ -30,7 +31,8 @@ def names_people(cells: Cells, bearing: Bearing) -> bool:
     """Whether the labels are people's names, whatever the header."""
     sample = cells.sample()
     stated = sample.text.filter(~sample.missing).to_pylist()
-    lettered = list(filter(_LETTERED.fullmatch, stated))
+    # A name may be followed by a firm in brackets, a telephone number or a second name.
+    lettered = list(filter(_LETTERED.fullmatch, (_AFTER_NAME.sub("", text) for text in stated)))
     if len(lettered) <= len(stated) / 2:
         return False
     # Indian and Thai vowel signs are no letters to `words`, which would break a name at each.
@@ -55,7 +57,12 @@ def names_people(cells: Cells, bearing: Bearing) -> bool:
     full = sum(map(_is_full_name, lettered)) >= 0.8 * len(names)
     if headings.PERSON.within(cells.name):
         return bool(full or len(names) >= FEWEST_NAMES)
-    if not full or len(names) < FEWEST_NAMES:
+    # Typed in lower case, or as user names, people show only by mixing and by setting no price.
+    if not full and len(names) >= 2 * FEWEST_NAMES and _mix_freely(plain):
+        spelled = all(len(word) > 2 for name in plain for word in name)
+        return spelled and not bears_on_price(cells, bearing)
+    apart = len({word for name in plain for word in name if len(word) > 2}) >= 2 * len(names) >= 8
+    if not full or (len(names) < FEWEST_NAMES and not apart):
         return False
     return _mix_freely(plain) or not bears_on_price(cells, bearing)
 

@@ -90,7 +90,7 @@ def _by_name(columns: Sequence[Column], vouched: Collection[str]) -> SaleDates |
     """Prefer the sale to the listing, and a whole date to a year."""
     timely = [c for c in columns if not headings.NOT_SALE.within(c.name)]
     # Dates that lie years ahead are deadlines, or count in another calendar.
-    dates = [c for c in timely if c.kind == "date" and not _lies_ahead(c)]
+    dates = [c for c in timely if c.kind == "date" and _has_passed(c)]
     years = [
         c for c in timely if headings.YEAR.within(c.name) and _within(c, 1900, 1971 + today() / 365)
     ]
@@ -109,6 +109,9 @@ def _by_name(columns: Sequence[Column], vouched: Collection[str]) -> SaleDates |
             months = [c for c in months if says_when(c.name) or headings.MONTH.covers(c.name)]
             return _from_year(year, months)
     dates = [column for column in dates if column.name in vouched] or dates
+    # Dates of building lie many years before those of the sales.
+    middles = [np.median(c.lookup[np.isfinite(c.lookup)]) for c in dates]
+    dates = [c for c, day in zip(dates, middles, strict=True) if day > max(middles) - 5 * 365]
     if len(dates) == 1 and not headings.DEADLINE.within(dates[0].name):
         if dates[0].name not in vouched and _gives_age(dates[0], columns):
             return None
@@ -128,8 +131,9 @@ def _gives_age(dates: Column, columns: Sequence[Column]) -> bool:
     return any(-0.97 < days.rank().corr(amount.rank()) < -0.4 for amount in wear)
 
 
-def _lies_ahead(column: Column) -> bool:
-    return bool((column.lookup > today() + 5 * 365).sum() > len(column.lookup) / 2)
+def _has_passed(column: Column) -> bool:
+    days = column.lookup[np.isfinite(column.lookup)]
+    return len(days) > 0 and bool(np.median(days) < today() + 5 * 365)
 
 
 def _within(column: Column, low: float, high: float) -> bool:

@@ -43,6 +43,7 @@ IN_PROSE = (
     rf"|\b(?i:{_BEFORE})\.? (?:[a-z]{{2,5}} )?(?:{CAPITAL}{LETTER}+,? ){{1,3}}\d{{1,3}}\b"
     rf"|\b{_HOUSE},? (?:rue|avenue|boulevard) (?:[a-z]{{1,3}} ){{0,2}}{LETTER}+"
 )
+SEPARATOR = r"[\n;|，،]+| [-–/>›»] "
 _POSTCODE = r"\b(?:[A-Z]{1,2}\d[A-Z\d]?(?: ?\d[A-Z]\w)?|\d{4} ?[A-Z]{2}|\d[\d -]{2,}\d)\b"
 _PREFIX = r"(?i)^(?:(?:city|town|borough|municipality) of|г\.|город) ?"
 # These scripts write an address from the largest unit down, without commas.
@@ -86,7 +87,9 @@ def _has_house_numbers(cells: Cells) -> bool:
         sum(not m["before"] for m in found) > len(found) / 2,
     )
     # Postcodes before a town are all as long, and "Peugeot 308" is far up a street.
-    if numbers.min() >= 1000 or (not leading and np.median(numbers) >= 100 and different < 60):
+    marked = sum(bool(re.search(r"[^\W\d]\.", m.string)) for m in found) > len(found) / 2
+    high = np.median(numbers) >= 100 and different < 60
+    if numbers.min() >= 1000 or (high and not (leading or marked)):
         return False
     # Under the name of a place, "Dwarka Sector 12" is one.
     placed = headings.AREA_NAME.within(cells.name) or headings.LOCATION.covers(cells.name)
@@ -155,8 +158,8 @@ def towns(cells: Cells, part: int, known: Sequence[str] = ()) -> Cells:
 
 
 def _with_commas(text: pa.Array) -> pa.Array:
-    if matches(text, r"[\n;|，]| [-–] ").any():
-        text = pc.replace_substring_regex(text, r"[\n;|，]+| [-–] ", ",")
+    if matches(text, SEPARATOR).any():
+        text = pc.replace_substring_regex(text, SEPARATOR, ",")
     if not (parted := matches(text, ",")).all():
         apart = pc.replace_substring_regex(
             text,

@@ -214,8 +214,8 @@ def _as_days(cells: Cells, values: Floats) -> Floats | None:
     """The numbers as dates, if the name says so or nothing else would fit a calendar so well."""
     if not _named_as_date(cells.name):
         some = values[:200][values[:200] > 0]
-        # 20240131 and 1130131, or 2024.083: other numbers soon have a thirteenth month.
-        packed = ((some > 1e6) & (some < 21e6)).all()
+        # 20240131, 202401 and 1130131, or 2024.083: other numbers soon have a thirteenth month.
+        packed = ((some > 1e6) & (some < 26e6)).all() or ((some > 197e3) & (some < 21e4)).all()
         twelfths = (
             (some > 1980) & (some < 2100) & (np.abs((12 * some + 0.5) % 1 - 0.5) < 0.05)
         ).all()

@@ -134,7 +134,8 @@ def _year_first(texts: list[str]) -> str | None:
     years, days = ({int(m[part]) for m in found} for part in (1, 3))
     if len(found) < MIN_DATES * len(texts) or len(days) < 15 or max(days) not in (28, 29, 30, 31):
         return None
-    past = 2000 + max(years) <= datetime.now(UTC).year + 1
+    # Monthly figures are all on the first.
+    past = 2001 < 2000 + max(years) <= datetime.now(UTC).year + 1
     return found[0][2].join(("%y", "%m", "%d")) if past and len(years) < len(days) else None
 
 

@@ -1,7 +1,7 @@
 """The price column: finding it, and reading each cell's amount, currency and unit."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from reportgen.tables.names import listed, quoted, words
 from reportgen.tables.values.affixes import Affix, read_affix, scale_in_name
 from reportgen.tables.values.conventions import Conventions
 from reportgen.tables.values.numerals import Mark, Numerals, read_numerals
-from reportgen.tables.values.vocabulary import MIL_IS_MILLION, MIL_IS_THOUSAND
+from reportgen.tables.values.vocabulary import CURRENCIES, MIL_IS_MILLION, MIL_IS_THOUSAND
 
 # Past this, a float no longer holds every whole amount.
 MAX_PRICE = 2.0**53
@@ -61,6 +61,29 @@ def is_price_name(name: str) -> bool:
 def _has_digits(cells: Cells) -> bool:
     sample = cells.sample()
     return sample.share(sample.matching(r"^\D{0,20}\p{Nd}")) > 0.2
+
+
+def term_columns(columns: Sequence[Cells], target: str, spare: Collection[str]) -> list[Cells]:
+    """The columns that give the price's currency, scale or period: by name, or else by values."""
+    at = [cells.name for cells in columns].index(target)
+    worded = {
+        place: cells
+        for place, cells in enumerate(columns)
+        if place != at and len(cells.distinct) < 200 and not cells.all_numbers
+    }
+    terms = [cells for cells in worded.values() if headings.PRICE_TERMS.covers(cells.name)]
+    if any(headings.CURRENCY.within(cells.name) for cells in terms):
+        return terms
+    for place, cells in sorted(worded.items(), key=lambda pair: abs(pair[0] - at)):
+        # A column such as "fee currency" speaks of another amount.
+        others = headings.MONEY.within(cells.name) and not is_price_name(cells.name)
+        found = [CURRENCIES.get(text.casefold()) for text in cells.text.to_pylist()]
+        # One code alone may be an airport's or a unit's, unless it stands beside the price.
+        clear = len(set(found) - {None}) > 1 or (abs(place - at) == 1 and "ZAR" not in found)
+        signed = cells.share(np.array([*map(bool, found)], bool))
+        if clear and signed > 0.9 * cells.stated and not (others or cells.name in spare):
+            return [*terms, cells]
+    return terms
 
 
 def read_prices(

@@ -56,13 +56,14 @@ def test_postcodes_models_and_aspects_are_not_personal(register, study, make):
 @pytest.mark.parametrize(
     "cells",
     [
+        [f"{a}.{b}" for a in ("gunn", "kari", "leif") for b in ("haug", "moen", "lie", "vik")],
         [f"0739 879 3{n}" for n in range(10, 25)],
         [f"({n})298-0056x13" for n in range(300, 315)],
         [f"{a} {b}" for a in ("ბესიკ", "შოთა", "ლარისა") for b in ("მესხი", "კოპაძე", "ბერიძე")],
     ],
 )
 def test_a_few_agents_are_personal(register, study, cells):
-    assert left_out(study(register().assign(x7=drawn(cells)))) == {"x7": "personal"}
+    assert left_out(study(register().assign(x7=drawn(cells, 1)))) == {"x7": "personal"}
 
 
 def test_the_number_beside_a_street_is_personal(register, study):
@@ -113,3 +114,60 @@ def test_each_file_may_end_in_a_bare_total(register, read, tmp_path):
     table = read(tmp_path / "sales.zip")
     assert [(d.reason, d.count) for d in table.dropped] == [("total_row", 3)]
     assert table.prices.tolist() == frame.price.tolist()
+
+
+@pytest.mark.parametrize("shape", ["{} {} (DNB)", "{} {}, tel. 912 34 567", "{0} {1} og Odd {1}"])
+def test_a_name_stays_one_beside_a_firm_a_number_or_a_partner(register, study, shape):
+    given, family = drawn(["Gunn", "Kari", "Tor"], 1), drawn(["Haug", "Moen", "Lie"], 2)
+    frame = register().assign(x7=[*map(shape.format, given, family)])
+    assert left_out(study(frame)) == {"x7": "personal"}
+
+
+def test_agents_who_keep_to_a_town_are_people_and_its_quarters_are_not(register, study):
+    frame, second = register(), drawn([0, 1], 1)
+    names = ["Gunn Haug", "Kari Moen", "Tor Lie", "Leif Dahl", "Siv Vik", "Odd Aas"]
+    names += ["Liv Berg", "Åse Strand", "Rolf Eide", "Unni Bakke"]
+    frame["x7"] = np.array(names)[2 * pd.factorize(frame.town)[0] + second]
+    assert left_out(study(frame)) == {"x7": "personal"}
+    assert left_out(study(frame.assign(price=frame.price * (1 + second / 2)))) == {}
+
+
+def test_a_column_of_currencies_counts_under_any_name(register, study):
+    frame = register()
+    home = frame.index % 5 > 0
+    mixed = frame.assign(price=frame.price // np.where(home, 1, 25), x7=np.where(home, "Kč", "€"))
+    assert (study(mixed).currency, list(study(mixed).prices)) == ("CZK", list(frame.price[home]))
+    assert study(frame.assign(fee_currency=mixed.x7)).currency is None
+
+
+def test_a_path_of_places_gives_its_town(register, study):
+    frame = register()
+    paths = [
+        f"Norte / {t} / Blok Q{chr(65 + n % 26)}{chr(97 + n // 26)}"
+        for n, t in enumerate(frame.town)
+    ]
+    table = study(frame.drop(columns="town").assign(location=paths))
+    assert table.features.location.tolist() == frame.town.tolist()
+
+
+@pytest.mark.parametrize(
+    ("spell", "read"),
+    [
+        (lambda day: day.strftime("%Y%m"), True),
+        (lambda day: f"{day.year + 543}{day:%m%d}", True),
+        (lambda day: day.strftime("%d%m%Y"), False),
+        (lambda day: int(day.timestamp()), False),
+    ],
+)
+def test_dates_as_bare_numbers_are_read_or_doubted(register, study, spell, read):
+    frame = register()
+    frame["x7"] = [*map(spell, pd.to_datetime(frame.pop("sale_date")))]
+    table = study(frame)
+    doubts = [(doubt.column, doubt.reason) for doubt in table.doubts]
+    assert (table.date_column, doubts) == (("x7", []) if read else (None, [("x7", "date")]))
+
+
+def test_of_two_dates_with_unknown_names_the_far_older_is_the_building_s(register, study):
+    built = (np.datetime64("1950-01-01") + drawn(range(25_000), 1)).astype(str)
+    frame = register().rename(columns={"sale_date": "x7"}).assign(x8=built)
+    assert study(frame).date_column == "x7"
