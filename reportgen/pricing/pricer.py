@@ -21,6 +21,7 @@ from reportgen.pricing.models.simple import Custom
 from reportgen.pricing.models.terms import BLOCK
 from reportgen.pricing.quoting import Experience, Quoter
 from reportgen.pricing.rows import Floats, Matrix, Part, Rows
+from reportgen.pricing.workers import steady_sums
 from reportgen.results import Results, from_json
 from reportgen.results.clients import Client
 from reportgen.results.dataframes import prediction_columns, prediction_frame
@@ -139,8 +140,8 @@ class Pricer(Part, frozen=True, kw_only=True):
     ) -> list[Client]:
         """A record for each client. The first `detailed` have their reasons and comparables."""
         typed = read_clients(given, self.quoter.experience.schema)
-        quotes = self.quoter.quote(typed, as_of)
-        return self.accounts.records(typed, quotes, detailed=detailed)
+        with steady_sums():
+            return self.accounts.records(typed, self.quoter.quote(typed, as_of), detailed=detailed)
 
     def quote(self, rows: ClientSource, *, as_of: object = None) -> pd.DataFrame:
         """The columns of `predictions.csv` for a DataFrame, a file, or a dict of facts."""

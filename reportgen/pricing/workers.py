@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from typing import ParamSpec, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -18,12 +19,23 @@ class _Inline(Executor):
         return future
 
 
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def steady_sums() -> AbstractContextManager[object]:
+    """Keep BLAS to one thread, so that its sums are the same on any number of cores."""
+    limit: AbstractContextManager[object] = _libraries().limit(limits=1, user_api="blas")
+    return limit
+
+
 @contextmanager
 def workers(jobs: int) -> Iterator[Executor]:
-    """A pool of `jobs` threads. BLAS keeps to one, so its sums are the same for any `jobs`."""
+    """A pool of `jobs` threads."""
     pool = ThreadPoolExecutor(jobs) if jobs > 1 else _Inline()
     try:
-        with threadpool_limits(1, user_api="blas"):
+        with steady_sums():
             yield pool
     finally:
         pool.shutdown(cancel_futures=True)
