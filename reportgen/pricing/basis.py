@@ -116,7 +116,15 @@ class Basis(Part, frozen=True, kw_only=True):
         """Prepare rows for any of the models."""
         z, day = self.prepare(x), self.layout.day
         linear = self.linear.predict(z) + z[:, day + 2 :: 3].sum(axis=1, dtype=float)
-        return Asked(raw=x[:, :day], x=z, linear=linear, beyond=self.beyond(z), level=self.level(x))
+        level, later = self.level(x), x[:, day] > (self.market.end if self.market else np.inf)
+        return Asked(
+            raw=x[:, :day],
+            x=z,
+            linear=linear,
+            beyond=self.beyond(z),
+            level=level,
+            carried=np.where(later, level, 1),
+        )
 
     def parts(self, z: Matrix) -> Floats:
         """What each prepared column adds to the linear model's outcome."""

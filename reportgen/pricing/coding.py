@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from reportgen.pricing import words
-from reportgen.pricing.periods import months_per_period
+from reportgen.pricing.periods import month_of, months_per_period
 from reportgen.pricing.rows import Floats, Layout, Matrix, Rows
 from reportgen.tables import headings
 from reportgen.tables.table import Table
@@ -54,7 +54,15 @@ def rows_of(table: Table) -> Rows:
 
 
 def matrix_of(columns: Mapping[str, Any], days: Floats, layout: Layout) -> Matrix:
-    """Code new rows, whose columns are arrays of numbers and categoricals."""
+    """Code new rows, whose columns are arrays of numbers and categoricals, as of these days."""
+    if layout.timing and not np.isnan(days).any():
+        # The tree and a user's model read the date where the table has it.
+        months = month_of(days)
+        when = (
+            [days] if layout.timing[0] in layout.dates else [months // 12 + 1970, months % 12 + 1]
+        )
+        timing = zip(layout.timing, when, strict=False)
+        columns = {**columns, **{layout.names[c]: v for c, v in timing if not layout.levels[c]}}
     slots = [words.code(columns[text.name], text) for text in layout.texts]
     return _matrix(columns, days, slots, layout)
 

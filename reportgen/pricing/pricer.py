@@ -110,7 +110,7 @@ class Pricer(Part, frozen=True, kw_only=True):
             raise ValueError("it did not give one finite price for each row")
         low, high = self.bounds
         if not model.member:
-            return np.asarray(prices.clip(low, high))
+            return np.asarray(prices.clip(low, high) * (1 if model.yardstick else asked.carried))
         if self.plan.log_price:
             prices = np.exp(prices.clip(np.log(low), np.log(high)) + asked.beyond)
         else:

@@ -20,8 +20,8 @@ from reportgen.pricing.rows import (
 )
 from reportgen.tables.table import Table, shared_labels
 
-# A row this near to a client's date is the client itself. An earlier sale is months before.
-SAME_DAYS, EARLIER_DAYS = 31, 90
+# An item's row is an earlier sale if it is this much older than the client, and else the client.
+EARLIER_DAYS = 90
 # Where more rows than this are alike by chance, being alike does not make two rows one item.
 COINCIDENCE = 0.05
 # How much of an item's surprise lasts to its next sale, until the table's own resales say more.
@@ -120,8 +120,10 @@ class Sales(Part, frozen=True, kw_only=True):
         one_item = by_key or (self._telling and np.ptp(self.groups[rows]) == 0)
         rows = rows if one_item else at_price
         before = day - self.days[rows]
-        same = rows[~(np.abs(before) > SAME_DAYS)]
-        own = next((int(found[-1]) for found in (same, at_price) if found.size), -1)
+        same = rows[~(before > EARLIER_DAYS)]
+        # The same price long before is no proof, where the item has a row of now.
+        at_price = np.intersect1d(at_price, same) if same.size else at_price
+        own = next((int(found[0]) for found in (at_price, same) if found.size), -1)
         sold = rows[(before > EARLIER_DAYS) & (own < 0 or self.y[rows] != self.y[own])]
         return own, int(sold[-1]) if one_item and sold.size else -1
 

@@ -9,7 +9,8 @@ import reportgen
 from reportgen import InputError
 from reportgen.analysis.describe.price_index import describe_index
 from reportgen.pricing.basis import Basis
-from reportgen.pricing.coding import rows_of
+from reportgen.pricing.coding import matrix_of, rows_of
+from reportgen.pricing.pricer import Plan, Pricer
 from reportgen.study import make_study
 from reportgen.tables import read_table
 
@@ -179,3 +180,15 @@ def test_resales_that_went_dearer_are_within_the_ranges():
     assert 0.87 <= new.price.between(quotes.low, quotes.high).mean() <= 0.93
     span = ratios.spans["median_ratio"]
     assert span.low < ratios.median_ratio < span.high
+
+
+def test_a_recommended_tree_follows_the_valuation_date_too():
+    rows = rows_of(
+        read_table(make_study({"data": {"source": "x"}}), frame=market("rising")[["sold", "price"]])
+    )
+    pricer = Pricer.fit(rows, Plan(log_price=True, depth=2, seed=0, weights={"tree": 1}), {})
+    days = rows.days.max() + np.array([-1000, 0, 365])
+    early, now, later = pricer.price(matrix_of({"sold": np.full(3, days[1])}, days, rows.layout))
+    assert early < 0.85 * now
+    assert later / now == pytest.approx(np.exp(pricer.basis.market.level(days[2:])[0]))
+    assert later > 1.03 * now

@@ -212,3 +212,20 @@ def test_grades_are_in_order():
     grades = reportgen.analyze(frame, analysis=QUICK).grades
     assert [grade.confidence for grade in grades] == ["high", "medium", "low"]
     assert grades[0].within_10 > grades[1].within_10 > grades[2].within_10
+
+
+def test_a_cars_name_stands_in_for_its_specifications():
+    random = np.random.default_rng(0)
+    power = random.lognormal(4.5, 0.4, 250).round()
+    kind = random.integers(0, 250, 1500)
+    names = np.array([f"Make{n % 12} Series{n // 2} {'LG'[n % 2]}X" for n in range(250)])
+    power[1::2] = power[::2] + 5
+    frame = pd.DataFrame(
+        {"model": names[kind], "power": power[kind], "age": random.integers(0, 15, 1500)}
+    )
+    frame["price"] = (3 * frame.power**2 * 0.9**frame.age * random.lognormal(0, 0.08, 1500)).round()
+    pricer, new = fit(frame[:1200]), frame[1200:]
+    for rows in (new, new.assign(model=new.model + " Special")):
+        quotes = pricer.quote(rows[["model", "age"]])
+        assert (quotes.price / new.price - 1).abs().median() < 0.13
+        assert new.price.between(quotes.low, quotes.high).mean() > 0.86

@@ -36,6 +36,8 @@ class Asked:
     # What sizes beyond the table add to the outcome, and the market's level on each row's day.
     beyond: Floats
     level: Floats
+    # That level for the days past the table's end, and 1 for the others.
+    carried: Floats
 
 
 class Model(Part, frozen=True, tag_field="model"):
