@@ -6,26 +6,31 @@ from functools import cached_property
 from reportgen.tables.lexicon import merged
 from reportgen.tables.names import words
 
+# From here on come Chinese, Japanese and Korean, whose names have no spaces to find words by.
+_UNSPACED = "\u3040"
+
 
 class Heading:
     """Words to look for in a name. Each is a pattern; `_` stands for an optional space."""
 
     def __init__(self, terms: str) -> None:
-        self._terms = [term.replace("_", " ?") for term in terms.split()]
+        # Plain words are looked up, as compiling them all would slow every command.
+        self._words = {term for term in terms.split() if term.isalpha() and term < _UNSPACED}
+        self._terms = [t.replace("_", " ?") for t in terms.split() if t not in self._words]
 
     def within(self, name: str) -> bool:
         """Whether the name holds one of the words."""
-        return self._anywhere.search(words(name)) is not None
+        plain = words(name)
+        return not self._words.isdisjoint(plain.split()) or bool(self._anywhere.search(plain))
 
     def covers(self, name: str) -> bool:
         """Whether the name is one of the words and nothing else."""
-        return self._anywhere.fullmatch(words(name)) is not None
+        return words(name) in self._words or bool(self._anywhere.fullmatch(words(name)))
 
     @cached_property
     def _anywhere(self) -> re.Pattern[str]:
-        # Chinese, Japanese and Korean names have no spaces to find words by.
-        unspaced = [term for term in self._terms if term[0] >= "\u3040"]
-        spaced = "|".join(term for term in self._terms if term not in unspaced)
+        unspaced = [term for term in self._terms if term >= _UNSPACED]
+        spaced = "|".join(term for term in self._terms if term < _UNSPACED) or "(?!)"
         return re.compile("|".join([rf"\b(?:{spaced})\b", *unspaced]))
 
 

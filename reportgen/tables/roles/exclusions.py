@@ -47,6 +47,12 @@ def row_groups(columns: Sequence[Indices]) -> Indices:
     return pd.factorize(hashes)[0]
 
 
+def count_pairs(groups: Indices) -> float:
+    """How many pairs of rows are in one group."""
+    counts = np.bincount(groups)
+    return float((counts * (counts - 1)).sum() / 2)
+
+
 def reason_to_exclude(
     cells: Cells, column: Column | None, spread: float, repeats: float, bearing: Bearing
 ) -> str | None:

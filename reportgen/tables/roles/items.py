@@ -14,7 +14,7 @@ from reportgen.tables import headings
 from reportgen.tables.cells import MISSING, Cells, Indices
 from reportgen.tables.limits import MIN_ROWS
 from reportgen.tables.roles.casting import Cast
-from reportgen.tables.roles.exclusions import names_an_id, row_groups
+from reportgen.tables.roles.exclusions import count_pairs, names_an_id, row_groups
 from reportgen.tables.values.columns import Column
 
 # Fewer returns than this cannot move an error figure, and the split stays scikit-learn's.
@@ -125,12 +125,7 @@ def _are_alike(again: Indices, before: Indices, features: Sequence[Column]) -> b
 
 def _chance(codes: Indices) -> float:
     """How often two rows drawn at random agree."""
-    return _pairs(codes + 1) / max(1, len(codes) * (len(codes) - 1) / 2)
-
-
-def _pairs(groups: Indices) -> float:
-    counts = np.bincount(groups).astype(float)
-    return float(counts @ (counts - 1) / 2)
+    return count_pairs(codes + 1) / max(1, len(codes) * (len(codes) - 1) / 2)
 
 
 def item_groups(names: Cells, copies: Indices) -> Indices:
@@ -165,14 +160,15 @@ def twin_groups(lasting: Sequence[Cells], copies: Indices) -> Indices:
     telling: list[Indices] = []
     for own in codes:
         if len(telling) < 12 and all(
-            _pairs(row_groups([t, own])) < 0.9 * _pairs(t + 1) or _chance(t) * len(rows) < 10
+            count_pairs(row_groups([t, own])) < 0.9 * count_pairs(t + 1)
+            or _chance(t) * len(rows) < 10
             for t in telling
         ):
             telling.append(own)
     expected = np.prod([_chance(own) for own in telling]) * len(rows) ** 2 / 2
     # Were it chance, many more rows would agree in all but the finest column.
-    nearly = _pairs(row_groups(codes[1:]))
-    by_chance = max(expected, (nearly - _pairs(twins)) * 10 * _chance(codes[0]))
-    if by_chance > BY_CHANCE * _pairs(twins):
+    nearly = count_pairs(row_groups(codes[1:]))
+    by_chance = max(expected, (nearly - count_pairs(twins)) * 10 * _chance(codes[0]))
+    if by_chance > BY_CHANCE * count_pairs(twins):
         return copies
     return row_groups([cells.codes for cells in columns])

@@ -91,9 +91,7 @@ def _by_name(columns: Sequence[Column], vouched: Collection[str]) -> SaleDates |
     timely = [c for c in columns if not headings.NOT_SALE.within(c.name)]
     # Dates that lie years ahead are deadlines, or count in another calendar.
     dates = [c for c in timely if c.kind == "date" and _has_passed(c)]
-    years = [
-        c for c in timely if headings.YEAR.within(c.name) and _within(c, 1900, 1971 + today() / 365)
-    ]
+    years = [c for c in timely if _names_years(c.name) and _within(c, 1900, 1971 + today() / 365)]
     # A car's "year" is its age. Beside a year of building, "year" can only be the sale's.
     built = any(headings.BUILT.within(c.name) and headings.YEAR.within(c.name) for c in columns)
     for says_when in (
@@ -117,6 +115,11 @@ def _by_name(columns: Sequence[Column], vouched: Collection[str]) -> SaleDates |
             return None
         return SaleDates((dates[0].name,), dates[0].numbers())
     return None
+
+
+def _names_years(name: str) -> bool:
+    of_sale = headings.SALE.within(name) and headings.CALENDAR.within(name)
+    return of_sale or headings.YEAR.within(name)
 
 
 def _gives_age(dates: Column, columns: Sequence[Column]) -> bool:

@@ -14,6 +14,7 @@ import pandas as pd
 from reportgen.tables import headings
 from reportgen.tables.cells import Cells, Floats, Indices, Mask
 from reportgen.tables.roles.bearing import Bearing, rough_prices
+from reportgen.tables.roles.exclusions import count_pairs
 from reportgen.tables.values.columns import Column
 
 # Items are unlike if one is this much larger than another.
@@ -193,8 +194,7 @@ def _habitual(sales: _Sales, deal: Indices, rest: Mask) -> Mask:
     some = np.flatnonzero(rest & (span % (len(deal) // HABIT_ROWS + 1) == 0))
 
     def pairs(*keys: Indices) -> float:
-        counts = np.bincount(reduce(_joined, (key[some] for key in keys))).astype(float)
-        return float(counts @ (counts - 1) / 2)
+        return count_pairs(reduce(_joined, (key[some] for key in keys)))
 
     if (equal := pairs(deal)) < 10:
         return nothing

@@ -171,3 +171,12 @@ def test_of_two_dates_with_unknown_names_the_far_older_is_the_building_s(registe
     built = (np.datetime64("1950-01-01") + drawn(range(25_000), 1)).astype(str)
     frame = register().rename(columns={"sale_date": "x7"}).assign(x8=built)
     assert study(frame).date_column == "x7"
+
+
+def test_a_sale_date_may_be_a_bare_year(register, study):
+    frame = register()
+    table = study(frame.assign(sale_date=frame.sale_date.str[:4]))
+    assert (table.date_column, table.dates[0]) == (
+        "sale_date",
+        np.datetime64("2022-07-01").astype(int),
+    )
