@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
 from reportgen.errors import InputError
 from reportgen.results.data import Doubt, Excluded, Source
@@ -104,6 +105,8 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
     cast = cast_columns(others, conventions, asked, bearing, count / (whole_rows.max() + 1))
     roles, typed = cast.roles, list(cast.typed.values())
     roles |= {cells.name: "currency" for cells in terms} | dict.fromkeys(unit_columns, "unit")
+    # Arrow keeps the memory that parsing took, and the steps below could use it.
+    pa.default_memory_pool().release_unused()
     described = [cells for cells in columns if roles.get(cells.name) not in IDENTITIES]
     copies = whole_rows
     if len(described) < len(columns):

@@ -54,19 +54,19 @@ def find_shared_prices(
 ) -> Mask:
     """Which of all rows have a price that is a deal's. `ids` may hold the deals' numbers."""
     shared, bearing = np.zeros(len(prices), bool), Bearing.of(prices, rows)
-    price = pd.factorize(prices[rows], sort=True)[0]
+    price = _ranks(prices[rows])
     if price.max() + 1 == len(rows):
         return shared
     places = [c for c in columns if c.kind == "place" and len(c.labels) <= len(rows) / 20]
     place = max(places, key=lambda column: len(column.labels), default=None)
-    nothing = np.zeros(len(rows), np.intp)
+    nothing = np.zeros(len(rows), np.int32)
     sales = _Sales(
         rows=rows,
         prices=prices[rows],
         price=price,
-        day=nothing if days is None else pd.factorize(days[rows], sort=True)[0] + 1,
-        place=place.numbers(rows).astype(np.intp) + 1 if place else nothing,
-        record=records[rows],
+        day=nothing if days is None else _ranks(days[rows]) + 1,
+        place=place.numbers(rows).astype(np.int32) + 1 if place else nothing,
+        record=records[rows].astype(np.int32),
         size=_sizes(columns, bearing, rows),
     )
     deal = _joined(sales.day, price)
@@ -79,8 +79,13 @@ def find_shared_prices(
     return shared
 
 
+def _ranks(values: Floats) -> Indices:
+    return pd.factorize(values, sort=True)[0].astype(np.int32)
+
+
 def _joined(one: Indices, other: Indices) -> Indices:
-    return pd.factorize(one.astype(np.int64) * (int(other.max(initial=0)) + 1) + other)[0]
+    pairs = one.astype(np.int64) * (int(other.max(initial=0)) + 1) + other
+    return pd.factorize(pairs)[0].astype(np.int32)
 
 
 def _distinct(groups: Indices, values: Indices) -> Indices:
