@@ -1,5 +1,6 @@
 """Choose the settings, the blend and the recommended model from the training rows alone."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -100,7 +101,7 @@ def select(folds: Sequence[Attempt], actual: Floats) -> Selection:
     for name, model in models.items():
         path = np.hstack([fold.paths[name] for fold in folds])
         settings[name] = model.choose(np.abs(path - actual).mean(axis=1))
-        prices[name] = path[min(np.searchsorted(model.choices, settings[name]), len(path) - 1)]
+        prices[name] = path[bisect_right(model.choices, settings[name]) - 1]
     blend = _blend({name: prices[name] for name in models if models[name].member}, actual)
     if blend:
         prices[BLEND] = np.asarray(sum(weight * prices[name] for name, weight in blend.items()))
