@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import accumulate
 from pathlib import Path
-from threading import Lock
 
 from reportgen.delivery.message import Attachment, Audience, Letter, batches, content_id, seal
 from reportgen.delivery.transport import Envelope
@@ -25,8 +24,6 @@ MAX_STEM = 120
 MAX_BYTES = 20_000_000
 # Bounds on a part's headers, besides its name, and on the sentence about the sheets.
 PART_BYTES, NOTE_BYTES = 300, 2000
-# Studies are ticked in threads, and matplotlib's settings are global.
-_DRAWING = Lock()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,8 +87,7 @@ def sealed(
 
     @cache
     def letter(count: int) -> Letter:
-        with _DRAWING:
-            return write_letter(contents, email, sheets[:count])
+        return write_letter(contents, email, sheets[:count])
 
     def within(bare: Envelope, named: Audience, limit: int) -> bytes:
         room = limit - len(bare.content) - NOTE_BYTES

@@ -84,7 +84,7 @@ def term(context: Context, name: str, start: bool = False) -> str:
     """A column within a sentence: its label without the unit, or else its name in quotes."""
     found = next((found for found in context["r"].data.features if found.name == name), None)
     if found is None or found.label == name:
-        return f"“{_words(context, name)}”"
+        return f"“{heading(context, name) if start else _words(context, name)}”"
     words = _words(context, name)
     plain = words[1:].islower() and not start
     return words.lower() if plain else words

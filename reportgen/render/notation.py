@@ -225,7 +225,10 @@ def as_words(column: str) -> str:
     """max_power, max.power and maxPower, with spaces between the words."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][a-z])(?=[A-Z][a-z])", "\0", column)
     humps = re.sub("\0([A-Z][a-z])?", lambda hump: " " + (hump[1] or "").lower(), spaced)
-    return " ".join(re.sub(r"_|(?<=[^\W\d])\.(?=[^\W\d])", " ", humps).split()) or column
+    gaps = r"_|(?<=[^\W\d])\.(?=[^\W\d])|(?<=[^\W\d]{2})\.(?=\d)"
+    # A name that is already in several capitalised words keeps its capitals throughout.
+    words = spaced.replace("\0", " ") if re.search(r"\w[ ._][A-Z][a-z]", column) else humps
+    return " ".join(re.sub(gaps, " ", words).split()) or column
 
 
 def listing(words: Iterable[str], conjunction: str = "and", most: int = 6) -> str:

@@ -20,6 +20,7 @@ from reportgen.render.palette import palette
 from reportgen.results import Overview, Results
 from reportgen.results.answers.answering import answered
 from reportgen.results.answers.nouns import nouns
+from reportgen.results.answers.overview import tally
 from reportgen.results.answers.quotes import FEWEST_GRADED, account_of
 from reportgen.results.clients import DETAILED
 from reportgen.version import VERSION
@@ -91,6 +92,7 @@ class Templates:
             "DETAILED": DETAILED,
             "FEWEST_GRADED": FEWEST_GRADED,
             "account_of": account_of,
+            "tally": tally,
         }
         self._environments: dict[bool, jinja2.Environment] = {}
 

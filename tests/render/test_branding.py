@@ -55,7 +55,7 @@ def test_a_section_can_be_replaced_or_extended(own):
     text = text_of(results)
     assert "Ours: $439,000" in text
     assert "Depth 1 is too simple" not in text
-    assert text.endswith("relative to cheap ones. Signed")
+    assert text.endswith("of correct prices. Signed")
     assert "h1 { color: teal }" in page_of(results)
 
 

@@ -125,6 +125,7 @@ def claims(r):
         "That is a close call": h.mdape_span.low <= 0.1 <= h.mdape_span.high,
         "estimates are off by more than 10%": h.mdape > 0.1,
         "Flat move over": year and -0.03 <= year.low <= 0 <= year.high <= 0.03,
+        "prices were flat in the year": year and -0.03 <= year.low <= 0 <= year.high <= 0.03,
         "Unclear move over": year and year.low <= 0 <= year.high,
         "above the median of": r.target.mean > 1.1 * r.target.median,
         "below the median of": r.target.mean < 0.9 * r.target.median,

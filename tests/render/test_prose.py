@@ -213,7 +213,7 @@ def test_a_point_off_the_chart_is_counted_and_not_moved(boston):
 def test_page_one_says_where_the_model_is_untested_and_which_price_stands_out(boston):
     cover = text_of(boston).partition("Contents")[0]
     assert "It has not been tested in rural Vermont." in cover
-    assert re.search(r"Client 3 [^A-Z]* Outside the data", cover)
+    assert re.search(r"Client 3 [^A-Z]* Medium Outside the data", cover)
 
 
 def test_the_ends_of_a_relationship_are_those_of_the_rows_behind_them():
@@ -248,12 +248,16 @@ def test_page_one_rests_on_later_prices_and_part_two_has_both_figures(rising):
     [
         ({"carry": "within", "later_sales": 40}, "also learned from 40 prices set after that date"),
         ({"carry": "carried", "change": 0.03}, "the market is taken to be 3% higher by then"),
-        ({"carry": "index", "change": -0.02}, "supplied puts the market 2% lower by then"),
+        ({"carry": "index", "change": -0.02}, "supplied, the market is 2% lower by then"),
         (
             {"carry": "flat"},
             "5 months after the latest price in the table. The market is held flat",
         ),
-        ({"carry": "flat", "change": 0.1, "held_from": "2031-03-01"}, "10% higher by 1 March 2031"),
+        (
+            {"carry": "carried", "change": 0.1, "held_from": "2031-03-01"},
+            "10% higher by 1 March 2031, and is held flat from then on",
+        ),
+        ({"carry": "carried", "change": -0.0001}, "taken to be unchanged by then"),
     ],
 )
 def test_page_one_says_how_the_valuation_date_was_reached(rising, valuation, words):

@@ -61,7 +61,11 @@ def _features(results: Results, table: Table) -> list[str]:
     names = [name for name in dict.fromkeys(ranked) if name in known]
     codes = place_codes(table, names[:MOST_FEATURES])
     names = [name for name in names[:MOST_FEATURES] if name not in codes]
-    size = next((name for name in names[:4] if is_size(table, name)), None)
+    # A model may lean on a part, such as one floor's area. The whole goes more closely with price.
+    by_link = (link.feature for link in results.relationships if link.feature in names)
+    size = next((name for name in by_link if is_size(table, name)), None)
+    if not any(is_size(table, name) for name in names[:4]):
+        return names
     return sorted(names, key=lambda name: name != size)
 
 

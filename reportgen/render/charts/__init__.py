@@ -12,7 +12,6 @@ CHARTS: dict[str, Callable[..., Plot]] = {
     "curve": curves.curve,
     "histogram": money.histogram,
     "markets": money.markets,
-    "quotes": money.quotes,
     "relationship": money.relationship,
     "scatter": money.scatter,
     "trend": money.trend,

@@ -7,6 +7,7 @@ from reportgen.render import notation
 from reportgen.render.charts.plot import HALF, WIDE, Margins, Plot, text_width, ticks
 from reportgen.render.palette import palette
 from reportgen.results import Results
+from reportgen.results.answers.market import scaled_medians
 from reportgen.results.index import PriceIndex
 from reportgen.results.ratios import Ratios
 
@@ -18,10 +19,7 @@ def index(r: Results, *, y_title: str, level: str, median: str | None, sales: st
     """The like-for-like level in its band, over the count of each period."""
     assert r.index is not None
     periods, colours = r.index.periods, palette(r.presentation.colour)
-    base = periods[0].median_price if median else None
-    raw = [
-        (i, 100 * p.median_price / base) for i, p in enumerate(periods) if base and p.median_price
-    ]
+    raw = list(scaled_medians(r.index).items()) if median else []
     # A thin period's wide band, or its odd median, is cut off rather than left to squash the line.
     others = sorted([*(v for p in periods for v in (p.low, p.high)), *(v for _, v in raw)])
     low, high = others[len(others) // 20], others[-1 - len(others) // 20]

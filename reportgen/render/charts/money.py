@@ -192,26 +192,6 @@ def trials(
     return plot
 
 
-def quotes(r: Results, *, x_title: str) -> Plot:
-    """Each client's estimate and range, against the middle half of the market."""
-    clients, target, colours = r.clients, r.target, palette(r.presentation.colour)
-    marks = ticks(0, max(target.upper_quartile, *(client.high for client in clients)), 6)
-    names = notation.distinct([client.name for client in clients], 22)
-    margins = Margins(left=_room(names) + 4, right=12, top=2)
-    size = (WIDE, 22 * len(clients) + 34)
-    plot = Plot(size, (0, marks[-1]), (len(clients), -0.2), colours, margins)
-    plot.boxes([((target.lower_quartile, target.upper_quartile), plot.y)], colours.rule)
-    spans = [[(c.low, i + 0.55), (c.high, i + 0.55)] for i, c in enumerate(clients)]
-    plot.lines(spans, colours.accent, 1.5)
-    plot.dots([(c.price, i + 0.55) for i, c in enumerate(clients)], colours.accent, 6)
-    for i, (name, client) in enumerate(zip(names, clients, strict=True)):
-        plot.label(name, (0, i + 0.55), (-8, 0), "right", colours.ink, bold=True)
-        price = notation.money(client.price, target.currency)
-        plot.label(price, (client.price, i + 0.55), (0, 8), "center", colours.ink)
-    plot.x_axis(marks, _money(r), x_title)
-    return plot
-
-
 def trend(r: Results, figure: str, *, y_title: str) -> Plot:
     """One headline figure across runs."""
     runs = r.changes.trend if r.changes else ()

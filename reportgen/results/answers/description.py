@@ -35,7 +35,8 @@ def describe(r: Results) -> Description:
     amounts = [
         f for f in r.data.features if f.kind == "numeric" and f.quantiles[-2] > f.quantiles[1]
     ]
-    sloped = top.direction in ("up", "down") and features[top.feature].kind != "flag"
+    # The two ends tell the truth only of a line that runs one way.
+    sloped = _movement(top, features[top.feature]) in ("rises", "falls")
     return Description(
         skew=first(("dear", skew > SKEW), ("cheap", skew < -SKEW), otherwise="even"),
         cents=1 <= r.target.median < 1e6,

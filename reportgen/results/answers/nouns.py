@@ -53,7 +53,10 @@ def _guess(r: Results | Overview) -> str | None:
         return sum(any(word.startswith(stem) for word in columns) for stem in stems.split())
 
     settled = next((noun for noun, (sure, _) in _CLUES.items() if found(sure)), None)
-    hints, likeliest = max((found(hints), noun) for noun, (_, hints) in _CLUES.items())
+    placed = any(f.kind == "place" for f in r.data.features)
+    hints, likeliest = max(
+        (found(hints) + (placed and noun == "home"), noun) for noun, (_, hints) in _CLUES.items()
+    )
     return settled or (likeliest if hints >= _FEWEST_HINTS else None)
 
 

@@ -8,13 +8,13 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from reportgen.results.clients import Client, Comparable, Contribution, Grade, Position
+from reportgen.results.clients import Client, Comparable, Contribution, Grade, Position, Value
 from reportgen.results.market import Geography
 from reportgen.results.record import Record
 from reportgen.results.report import Results
 
 # What a page has room for.
-MOST_REASONS, MAIN_REASONS, MOST_ADJUSTMENTS, MOST_FACTS = 7, 3, 5, 24
+MOST_REASONS, MAIN_REASONS, MOST_ADJUSTMENTS, MOST_FACTS, MOST_COMPARED = 7, 3, 5, 24, 5
 # Below this share of the price, a fact is not worth a line of its own.
 SLIGHT = 0.005
 # The record of a grade with fewer prices than this is mostly chance.
@@ -45,6 +45,8 @@ class Adjusted(Record, frozen=True, kw_only=True):
     """A comparable's `price` and `amounts`, rounded so that they add up to `adjusted`."""
 
     sale: Comparable
+    # Its facts. One that is absent needed no adjustment.
+    values: dict[str, Value]
     price: float
     amounts: tuple[float, ...]
     adjusted: float
@@ -61,6 +63,12 @@ class Account(Record, frozen=True, kw_only=True):
     # The share of the waterfall's width that the price takes.
     reach: float
     main_reasons: tuple[Step, ...]
+    # The main reasons' columns that pull against the market's own pattern.
+    contrary: tuple[str, ...]
+    # What the facts that were not given add, if that is among the larger amounts.
+    assumed: Step | None
+    # The columns on which the comparables are set beside it: first those adjusted for.
+    compared: tuple[str, ...]
     # What each of a comparable's amounts is for. None is everything else.
     adjusted_for: tuple[Contribution | None, ...]
     comparables: tuple[Adjusted, ...]
@@ -92,7 +100,11 @@ def account_of(r: Results, c: Client) -> Account:
     power = floor(log10(c.price)) - 2
     unit, decimals = 10.0**power, max(0, -power)
     start, steps, reach = _waterfall(c, unit)
-    adjusted_for, comparables = _grid(c, unit, decimals)
+    adjusted_for, comparables = _grid(c, r.shown_features, unit, decimals)
+    main = [s for s in steps if s.reason and s.reason.kind != "unknown"][:MAIN_REASONS]
+    adjusted = (x.feature for x in adjusted_for if x and x.kind == "column")
+    known = [n for n in dict.fromkeys((*adjusted, *r.shown_features)) if n not in c.missing]
+    compared = tuple(known[:MOST_COMPARED]) or r.shown_features
     middle = median(other.adjusted for other in comparables) if comparables else None
     pair = _coordinates(r)
     north, east = (c.facts.get(name) for name in pair) if pair else (None, None)
@@ -117,9 +129,10 @@ def account_of(r: Results, c: Client) -> Account:
         start=start,
         steps=steps,
         reach=reach,
-        main_reasons=tuple(
-            step for step in steps if step.reason and step.reason.kind not in ("own_row", "unknown")
-        )[:MAIN_REASONS],
+        main_reasons=tuple(main),
+        contrary=tuple(s.reason.feature for s in main if s.reason and _contrary(r, s.reason)),
+        assumed=next((s for s in steps if s.reason and s.reason.kind == "unknown"), None),
+        compared=compared,
         adjusted_for=adjusted_for,
         comparables=comparables,
         middle=middle,
@@ -132,7 +145,7 @@ def account_of(r: Results, c: Client) -> Account:
         spot=spot,
         on_map=bool(spot and r.geography and _covers(r.geography, spot)),
         place=next((str(c.facts[name]) for name in places if name in c.facts), None),
-        place_row=bool(places) and places[0] not in r.shown_features,
+        place_row=bool(places) and places[0] not in compared,
         timing="ahead" if days > RECENT_DAYS else "hindsight" if days < -RECENT_DAYS else None,
         grade=grade,
         flattered=bool(c.missing or c.outside_data) and (c.confidence == "low" or not grade),
@@ -145,6 +158,14 @@ def account_of(r: Results, c: Client) -> Account:
         else "price",
         because=because,
     )
+
+
+def _contrary(r: Results, reason: Contribution) -> bool:
+    """Whether more of this fact clearly goes with a higher price, and here with a lower one."""
+    if not (isinstance(reason.value, float) and isinstance(reason.typical, float)):
+        return False
+    pull = reason.amount * (reason.value - reason.typical)
+    return any(e.shown and e.feature == reason.feature and e.amount * pull < 0 for e in r.effects)
 
 
 def _coordinates(r: Results) -> tuple[str, ...]:
@@ -193,7 +214,7 @@ def _waterfall(c: Client, unit: float) -> tuple[Step | None, tuple[Step, ...], f
 
 
 def _grid(
-    c: Client, unit: float, decimals: int
+    c: Client, shown: Sequence[str], unit: float, decimals: int
 ) -> tuple[tuple[Contribution | None, ...], tuple[Adjusted, ...]]:
     """The adjustments that get a line, time first, and each comparable's amounts for them."""
     owns = [
@@ -214,6 +235,8 @@ def _grid(
     return tuple(keys[place] for place in used), tuple(
         Adjusted(
             sale=other,
+            values={own.feature: own.value for own in other.adjustments if own.kind == "column"}
+            | dict(zip(shown, other.values, strict=False)),
             price=round(other.price, decimals),
             amounts=tuple(column[place] for place in used),
             adjusted=round(other.price, decimals) + sum(column),

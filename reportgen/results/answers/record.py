@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from reportgen.results.market import Area
 from reportgen.results.record import Record
 
 Gain = Literal["none", "small", "luck", "clear"]
@@ -28,6 +29,9 @@ Growth = Literal["exact", "yes", "probably", "little", "no_sign", "hardly", "per
 Fit = Literal[
     "too_simple", "weak", "about_right", "wide_gap", "memorising", "memorising_well", "no_signal"
 ]
+Moved = Literal["rose", "fell", "flat", "unclear"]
+# Whether a gap between two prices reads better as a multiple or as a share.
+Gap = Literal["times", "share"]
 Levelling = Literal["flat", "noisy", "from_start", "levels", "climbing"]
 
 
@@ -106,24 +110,41 @@ class Learning(Record, frozen=True, kw_only=True):
     steadier: Literal["model", "tree", "neither"]
 
 
+class MarketState(Record, frozen=True, kw_only=True):
+    """The market. `moved` is over the `outlook`: the last year, or the span of a shorter table."""
+
+    outlook: Literal["year", "span"] | None
+    moved: Moved | None
+    moved_in_all: Moved | None
+    median_strays: bool
+    # Where the market is taken to be on the valuation date, against the table's end.
+    carried: Literal["higher", "lower", "same"]
+    # Two areas that clearly differ, if any do.
+    dearest: Area | None
+    cheapest: Area | None
+    areas_gap: Gap | None
+    map: Gap | Literal["chance", "two_shades"] | None
+
+
 class Summary(Record, frozen=True, kw_only=True):
     """Page one. `obstacles` bar a better verdict: codes of findings, "error" and "undated".
 
-    `points` are the three that matter most: codes of findings, "effect", "areas", "range" and
-    "spread". `also` are the other findings above a note, and `outlook` is the market's key figure.
+    `points` are the three that matter most: codes of findings, "mispriced", "effect", "areas",
+    "range" and "spread". `also` are the other findings above a note.
     """
 
     obstacles: tuple[str, ...]
     points: tuple[str, ...]
     also: tuple[str, ...]
-    outlook: Literal["year", "span"] | None
-    moved: Literal["rose", "fell", "flat", "unclear"] | None
+    # How the clients' listed prices lie against their ranges. "low" and "high" lean beyond chance.
+    listed: Literal["within", "scattered", "low", "high"] | None
 
 
 class Answers(Record, frozen=True, kw_only=True):
     """Which case holds, for each thing that the report says."""
 
     summary: Summary
+    market: MarketState
     fitness: Fitness
     description: Description
     accuracy: Accuracy

@@ -1,52 +1,70 @@
 """What page one says."""
 
+from typing import Literal
+
 from reportgen.results.answers.choice import first
-from reportgen.results.answers.record import Summary
-from reportgen.results.checks import DISQUALIFYING
+from reportgen.results.answers.record import MarketState, Summary
+from reportgen.results.checks import DISQUALIFYING, Check
 from reportgen.results.report import Results
 
 POINTS = 3
-# A market is flat if no larger move than this is likely, either way.
-FLAT = 0.03
+# Areas this many times apart say more of a market than any one fact does.
+FAR_APART = 1.5
+# Standard errors by which listed prices must lean to one side of their ranges.
+LEANING = 3
 # Findings that page one never leaves for a later page.
 _PRESSING = ("unequal_treatment", "better_estimate")
-_PERIODS_A_YEAR = {"month": 12, "quarter": 4, "year": 1}
 
 
-def summarise(r: Results) -> Summary:
-    """Choose the obstacles, the three points and the market's figure."""
+def summarise(r: Results, market: MarketState) -> Summary:
+    """Choose the obstacles and the three points."""
     # Doubts have a place of their own, above the verdict.
-    urgent = [f.code for f in r.findings if f.severity != "note" and f.code != "open_doubts"]
-    pressing = [code for code in urgent if code in _PRESSING]
-    others = [code for code in urgent if code not in _PRESSING]
-    market = _market_points(r)
-    room = POINTS - len(pressing) - bool(market and r.verdict != "avoid")
+    urgent = [f for f in r.findings if f.severity != "note" and f.code != "open_doubts"]
+    codes = [f.code for f in urgent if not _beside_the_point(r, f)]
+    pressing = [code for code in codes if code in _PRESSING]
+    others = [code for code in codes if code not in _PRESSING]
+    listed = _listed(r)
+    news = ["mispriced"] * (listed not in (None, "within") and r.verdict != "avoid")
+    news += _market_points(r, market)
+    room = POINTS - len(pressing) - bool(news and r.verdict != "avoid")
     chosen = {*pressing, *others[: max(1, room)]}
-    fillers = ["spread", "range"] if r.verdict == "avoid" else ["range", "spread"]
-    points = [*(code for code in urgent if code in chosen), *market, *fillers][:POINTS]
-    index = r.index
-    yearly = index and len(index.periods) > _PERIODS_A_YEAR[index.step] + 1
-    span = index and (index.annual_change_span if yearly else index.change_span)
+    # Clients have ranges of their own, which a typical one would only seem to contradict.
+    fillers = ["range"] * (not r.clients) + ["spread"]
+    fillers.sort(reverse=r.verdict == "avoid")
+    points = [*(code for code in codes if code in chosen), *news, *fillers][:POINTS]
     return Summary(
         obstacles=_obstacles(r),
         points=tuple(points),
-        also=tuple(code for code in urgent if code not in points),
-        outlook=first(("year", yearly), ("span", index), otherwise=None),
-        moved=first(
-            ("rose", span.low > 0),
-            ("fell", span.high < 0),
-            ("flat", max(-span.low, span.high) <= FLAT),
-            otherwise="unclear",
-        )
-        if span
-        else None,
+        also=tuple(f.code for f in urgent if f.code not in points),
+        listed=listed,
     )
 
 
-def _market_points(r: Results) -> list[str]:
+def _beside_the_point(r: Results, finding: Check) -> bool:
+    """Being lost in new areas matters first only to those who mean to price there."""
+    return finding.code == "weak_segment" and finding.case == "area" and not r.context.elsewhere
+
+
+def _listed(r: Results) -> Literal["within", "scattered", "low", "high"] | None:
+    clients = r.client_summary
+    if not clients or not clients.listed or r.client_count == 1:
+        return None
+    noise = LEANING * (clients.over + clients.under) ** 0.5
+    return first(
+        ("within", not noise),
+        ("high", clients.over - clients.under > noise),
+        ("low", clients.under - clients.over > noise),
+        otherwise="scattered",
+    )
+
+
+def _market_points(r: Results, market: MarketState) -> list[str]:
     lead = next((effect for effect in r.effects if effect.shown), None)
     sound = lead and lead.feature not in r.check("sensitive_feature").columns
-    return ["effect"] * bool(sound) + ["areas"] * bool(r.areas and r.areas.differ)
+    points, top, bottom = ["effect"] * bool(sound), market.dearest, market.cheapest
+    if top and bottom:
+        points.insert(0 if top.level >= FAR_APART * bottom.level else 1, "areas")
+    return points
 
 
 def _obstacles(r: Results) -> tuple[str, ...]:

@@ -199,7 +199,7 @@ def test_a_large_error_alone_means_screen():
 def test_use_needs_a_known_age_and_says_so():
     undated = reportgen.analyze(homes())
     assert (undated.verdict, undated.answers.summary.obstacles) == ("screen", ("undated",))
-    assert "To make it fit for pricing, show that the prices are recent" in text_of(undated)
+    assert "To make it fit for pricing, date the prices" in text_of(undated)
     assert (
         reportgen.analyze(homes(), context={"collected": datetime.now(UTC).year}).verdict == "use"
     )

@@ -1,3 +1,4 @@
+import base64
 import re
 
 import numpy as np
@@ -70,7 +71,8 @@ def test_shades_darken_and_a_marker_is_drawn_only_on_the_map(mapped):
         for marker in (None, (53.81, -1.55), (0, 0))
     )
     assert plain == far != near
-    greys = [sum(bytes.fromhex(fill)) / 3 for fill in re.findall(r"fill\W+#(\w{6})", plain)[:5]]
+    drawing = base64.b64decode(re.search(r'base64,([^"]+)', plain)[1]).decode()
+    greys = [sum(bytes.fromhex(fill)) / 3 for fill in re.findall(r"fill\W+#(\w{6})", drawing)[:5]]
     assert max(np.diff(greys)) < -20
-    assert plain.count("<path") < 10
+    assert drawing.count("<path") < 10
     assert " km<" in plain
