@@ -35,7 +35,7 @@ def curve(
     floor = heights[0]
     margins = Margins(left=26, right=max(map(text_width, (training, validation))) + 8)
     x = (0.7, steps[-1]) if marks else (0, steps[-1])
-    plot = Plot((WIDE, 156) if marks else (HALF, 134), x, (floor, 1), colours, margins)
+    plot = Plot((WIDE, 135) if marks else (HALF, 134), x, (floor, 1), colours, margins)
     plot.y_axis(heights, notation.percent, y_title)
     for place, (depth, name) in enumerate(marks):
         plot.lines([[(depth, floor), (depth, 1)]], colours.ink, 0.6, dashes=(2, 3))

@@ -14,7 +14,7 @@ from reportgen.results.record import Record
 from reportgen.results.report import Results
 
 # What a page has room for.
-MOST_REASONS, MAIN_REASONS, MOST_ADJUSTMENTS, MOST_FACTS, MOST_COMPARED = 7, 3, 5, 24, 5
+MOST_REASONS, MAIN_REASONS, MOST_ADJUSTMENTS, MOST_FACTS, MOST_COMPARED = 7, 3, 5, 24, 6
 # Below this share of the price, a fact is not worth a line of its own.
 SLIGHT = 0.005
 # The record of a grade with fewer prices than this is mostly chance.
@@ -67,7 +67,7 @@ class Account(Record, frozen=True, kw_only=True):
     contrary: tuple[str, ...]
     # What the facts that were not given add, if that is among the larger amounts.
     assumed: Step | None
-    # The columns on which the comparables are set beside it: first those adjusted for.
+    # The columns on which the comparables are set beside it: the weightiest, then the adjusted.
     compared: tuple[str, ...]
     # What each of a comparable's amounts is for. None is everything else.
     adjusted_for: tuple[Contribution | None, ...]
@@ -103,8 +103,8 @@ def account_of(r: Results, c: Client) -> Account:
     adjusted_for, comparables = _grid(c, r.shown_features, unit, decimals)
     main = [s for s in steps if s.reason and s.reason.kind != "unknown"][:MAIN_REASONS]
     adjusted = (x.feature for x in adjusted_for if x and x.kind == "column")
-    known = [n for n in dict.fromkeys((*adjusted, *r.shown_features)) if n not in c.missing]
-    compared = tuple(known[:MOST_COMPARED]) or r.shown_features
+    wanted = dict.fromkeys((*r.shown_features[:MAIN_REASONS], *adjusted, *r.shown_features))
+    compared = tuple(n for n in wanted if n not in c.missing)[:MOST_COMPARED] or r.shown_features
     middle = median(other.adjusted for other in comparables) if comparables else None
     pair = _coordinates(r)
     north, east = (c.facts.get(name) for name in pair) if pair else (None, None)

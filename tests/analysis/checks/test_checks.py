@@ -82,7 +82,7 @@ def with_unread_dates():
 
 FAULTS = [
     ("large_error", lambda: homes(1500, noise=0.7), {}, "half of its estimates miss by more than"),
-    ("open_doubts", with_unread_dates, {}, "Check the reading first. The column “sold”"),
+    ("open_doubts", with_unread_dates, {}, "and run again. The column “sold”"),
     (
         "better_estimate",
         with_a_sharp_estimate,
