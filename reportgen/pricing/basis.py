@@ -17,6 +17,8 @@ from reportgen.pricing.rows import Floats, Layout, Mask, Matrix, Part, Rows
 ALONE, BESIDE = 0.5, 4.0
 # A size is followed to this multiple of the table's largest, at a slope that has faded a little.
 FURTHEST, FADING = 3.0, 0.9
+# A column that only behaves like a size is followed this far. A value further out is a likely slip.
+CREDIBLE = 1.5
 # Sizes are told by their names, or else by this correlation of their logarithm with the price's.
 SIZE_LINK = 0.5
 
@@ -147,7 +149,10 @@ class Basis(Part, frozen=True, kw_only=True):
     def _past(self, tail: Tail, z: Matrix) -> Floats:
         values = z[:, tail.column].astype(float)
         # A size of nothing stands for none, or for not known.
-        values = np.where(values > 0, values, tail.low).clip(
+        followed = values > 0
+        if tail.column not in self.linear.rising:
+            followed = (tail.low / CREDIBLE <= values) & (values <= tail.high * CREDIBLE)
+        values = np.where(followed, values, tail.low).clip(
             tail.low / FURTHEST, tail.high * FURTHEST
         )
         scale = np.log if self.log_price else np.asarray

@@ -19,6 +19,8 @@ _STRING = r"""u?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _LIST = rf"^(\[\s*(({_STRING},?\s*)*|-?\d+(\.\d+)?)\s*\]|\(({_STRING},\s*)+({_STRING})?\))$"
 _ENTITY = r"&(?:#\d{2,6}|#x[\da-fA-F]{2,5}|[a-zA-Z]{2,8}\d?);"
 _TAG = r"</?(?:b|i|p|br|em|sup|span|div|strong)(?: [^<>]*|/)?>"
+# Tags are a scraper's where they wrap an amount. Among words they are the user's own text.
+_AMOUNT = re.compile(r"\D{0,6}\d[\d\W]*\D{0,10}")
 FRACTIONS = "¼-¾⅐-⅞"
 _POWER = r"(?i:[mмtd米]|met(?:er|re)s?)[²³]"
 _MARK = rf"⁽?[^\P{{No}}{FRACTIONS}]+⁾?"
@@ -95,9 +97,13 @@ def _plain(cell: str) -> str:
 
 def _as_shown(cell: str) -> str:
     # A raised figure is a power or a footnote mark, and must not join the number before it.
-    cell = re.sub(r"<sup>(\d)</sup>", lambda found: "⁰¹²³⁴⁵⁶⁷⁸⁹"[int(found[1])], cell)
-    cell = re.sub(r"(?<=\d)<sup>", "*", cell)
-    return re.sub(_ENTITY, lambda found: html.unescape(found[0]), re.sub(_TAG, " ", cell))
+    bare = re.sub(r"<sup>(\d)</sup>", lambda found: "⁰¹²³⁴⁵⁶⁷⁸⁹"[int(found[1])], cell)
+    bare = _unescaped(re.sub(_TAG, " ", re.sub(r"(?<=\d)<sup>", "*", bare)))
+    return bare if _AMOUNT.fullmatch(bare.strip()) else _unescaped(cell)
+
+
+def _unescaped(cell: str) -> str:
+    return re.sub(_ENTITY, lambda found: html.unescape(found[0]), cell)
 
 
 def _unlisted(cell: str) -> str:

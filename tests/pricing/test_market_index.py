@@ -152,7 +152,7 @@ def test_the_users_index_carries_prices_further(tmp_path, text):
     (tmp_path / "hpi.csv").write_text(text)
     settings = QUICK | {"index": tmp_path / "hpi.csv", "as_of": "2026-02-01"}
     pricer = reportgen.fit(market("flat", 800), analysis=settings)
-    now, then = (pricer.quote(ITEM, as_of=date).price[0] for date in ("2026-02-01", None))
+    now, then = (pricer.quote(ITEM, as_of=date).price[0] for date in ("2026-02-01", "2023-12-31"))
     assert now / then == pytest.approx(1.5, rel=0.02)
     assert (pricer.results.valuation.carry, pricer.results.valuation.held_from) == ("index", None)
 

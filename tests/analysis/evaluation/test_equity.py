@@ -114,7 +114,7 @@ def test_the_page_names_the_areas_and_the_tilt(boston):
 def test_results_of_the_first_release_get_the_plain_ratio_study():
     results = reportgen.load_results(Path(__file__).parents[2] / "stored" / "results-1.json")
     assert text_of(results, "market") == text_of(results, "worth") == ""
-    assert f"{results.ratios.prd:.3f}" in text_of(results, "equity")
+    assert f"{results.ratios.prd:.3f}" in text_of(results, "ratios")
 
 
 def test_three_zipcodes_of_king_county(shared):
