@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from reportgen.editions import FILE_NAMES, PREDICTIONS, RESULTS, Edition
 from reportgen.errors import InputError, PdfUnavailableError, did_you_mean
 from reportgen.processes import cores, few_collections
-from reportgen.render.documents import draw
+from reportgen.render.standby import drawn, expecting_report
 from reportgen.results import Overview, Results, from_json
 from reportgen.results.storage import listed
 from reportgen.runs import single
@@ -51,7 +51,8 @@ def analyze(
     `models` enters scikit-learn regressors in the comparison, by name. `settings` are keys of the
     study's `[data]` table, or its other tables as dicts: `analysis={"seed": 3}`.
     """
-    return _studied(source, target, clients, features, models, jobs, settings, keep=False)[0]
+    with expecting_report(spare_core=(jobs or cores()) > 1):
+        return _studied(source, target, clients, features, models, jobs, settings, keep=False)[0]
 
 
 @few_collections()
@@ -171,7 +172,7 @@ def write_edition(
     if isinstance(formats, str) or not formats or set(formats) - {"html", "pdf"}:
         raise InputError(f'formats must be a list of "html" and "pdf", not {formats!r}')
     check_folder(folder)
-    edition = single.edition_of(results, partial(draw, formats=formats))
+    edition = single.edition_of(results, partial(drawn, formats=formats))
     if origin and results.client_count and (origin / PREDICTIONS).is_file():
         kept = {PREDICTIONS: (origin / PREDICTIONS).read_bytes()}
         edition = dataclasses.replace(edition, files=kept | edition.files)

@@ -20,6 +20,11 @@ from reportgen.render.fonts import FAMILY
 from reportgen.results import Overview, Results
 
 Renderer = Callable[[Results | Overview], Documents]
+Drawing = Callable[[Results | Overview, Collection[str]], Documents]
+
+
+class RendererStoppedError(ReportgenError):
+    """The child ended without an answer."""
 
 
 @contextmanager
@@ -29,20 +34,28 @@ def renderer(formats: Collection[str], *, apart: bool) -> Iterator[Renderer]:
     if not apart:
         yield partial(draw, formats=formats)
         return
-    command = [sys.executable, "-P", "-m", __name__, scratch, *formats]
-    # The child is killed once it has answered, as tidying its heap takes longer than a page.
-    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE) as child:
+    with warmed(scratch, formats) as ask:
+        yield lambda results: ask(results, formats)
 
-        def ask(results: Results | Overview) -> Documents:
+
+@contextmanager
+def warmed(scratch: str, expected: Collection[str], stderr: int | None = None) -> Iterator[Drawing]:
+    """Start a child that gets ready for these formats, and give the call that it answers once."""
+    command = [sys.executable, "-P", "-m", __name__, scratch, *expected]
+    # The child is killed once it has answered, as tidying its heap takes longer than a page.
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=stderr) as child:
+
+        def ask(results: Results | Overview, formats: Collection[str]) -> Documents:
             assert child.stdin is not None
             assert child.stdout is not None
             try:
                 with child.stdin as pipe:
-                    pickle.dump(results, pipe)
+                    pickle.dump((results, list(formats)), pipe)
                 _prepare_summary()
                 drawn: Documents | ReportgenError = pickle.load(child.stdout)
             except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-                raise ReportgenError(f"the renderer stopped with status {child.wait()}") from None
+                message = f"the renderer stopped with status {child.wait()}"
+                raise RendererStoppedError(message) from None
             if isinstance(drawn, ReportgenError):
                 raise drawn
             return drawn
@@ -74,12 +87,12 @@ def _warm_up(formats: Collection[str]) -> None:
             to_pdf("<p>1<b>1", f'p{{font-family:"{FAMILY}"}}')
 
 
-def _serve(formats: list[str]) -> None:
+def _serve(expected: list[str]) -> None:
     # The process lives for one report, and collecting its many layout objects takes a while.
     gc.disable()
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    _warm_up(formats)
-    results = pickle.load(sys.stdin.buffer)
+    _warm_up(expected)
+    results, formats = pickle.load(sys.stdin.buffer)
     drawn: Documents | ReportgenError
     try:
         drawn = draw(results, formats)
