@@ -3,6 +3,7 @@
 import json
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -202,3 +203,14 @@ def test_results_suit_a_notebook(boston):
     with pytest.raises(InputError, match='Did you mean "models"'):
         boston.frame("modles")
     assert {"fit", "load_pricer", "PriceRegressor", "analyze"} <= set(dir(reportgen))
+
+
+def test_a_file_of_format_1_still_gives_its_prices():
+    stored, answers = Path(__file__).parents[1] / "stored", ["price", "low", "high"]
+    pricer, then = (
+        reportgen.load_pricer(stored / "model-1.model"),
+        pd.read_csv(stored / "model-1-quotes.csv"),
+    )
+    now = pricer.quote(then.drop(columns=answers))
+    assert now[answers].to_numpy() == pytest.approx(then[answers].to_numpy(), rel=1e-3)
+    assert pricer.results.data.rows_used == 400
