@@ -152,8 +152,8 @@ def test_a_client_without_a_date_is_priced_as_of_the_latest():
     undated = reportgen.analyze(frame, clients=client)
     latest = reportgen.analyze(frame, clients=client.assign(sold=frame.sold.max()))
     assert undated.clients[0].price == latest.clients[0].price
-    assert "the latest date in the table" in text_of(undated)
-    assert "the latest date in the table" not in text_of(latest)
+    assert "has no date, and is priced as of" in text_of(undated)
+    assert "has no date" not in text_of(latest)
 
 
 def test_comparables_are_near_and_unnamed_unless_asked():
