@@ -79,7 +79,7 @@ def find_codes(
         compact = bool(axes) and min(explained(labels, axis) for axis in axes) > COMPACT
         if placed and compact:
             found[name] = "place"
-        elif placed or sort or compact or _look_like_codes(codes):
+        elif placed or sort or compact or (_look_like_codes(codes) and not _is_tally(labels)):
             others = [c for c in columns if c is not column and c.name not in (coordinates or ())]
             rest = bearing.logs - rough_prices(bearing, others, bearing.rows[:0])[0]
             jagged = _is_jagged(labels, rest) and bearing.trend(values) < 0.3
@@ -104,6 +104,12 @@ def _whole(column: Column, rows: Indices) -> Floats | None:
 
 def _are_years(codes: Floats) -> bool:
     return bool(((codes > 1800) & (codes < 2100)).mean() > 0.8)
+
+
+def _is_tally(labels: Indices) -> bool:
+    """A count of rare events thins out from its lowest value on, as codes do not."""
+    counts = np.bincount(labels[labels >= 0])[:FEWEST_CODES]
+    return bool((counts[1:] < 0.7 * counts[:-1]).all())
 
 
 def _look_like_codes(codes: Floats) -> bool:

@@ -26,6 +26,8 @@ BEYOND_CHANCE = 5
 # So many neighbouring dates show how often prices are equal by chance.
 DATES_COMPARED = 8
 HABIT_ROWS = 100_000
+# A habit's prices are deals' if their logarithms typically exceed an item's worth by this much.
+DEARER = 0.15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +77,14 @@ def find_shared_prices(
         if (deed := _deeds(sales, cells, deal)) is not None:
             several = _distinct(deed, sales.record) > 1
             found |= _unlike(sales, deed) | _totals(sales, deed, several, columns, bearing)
-    shared[rows] = found | _habitual(sales, deal, ~found)
+    habitual = _habitual(sales, deal, ~found)
+    # Without a size, "unlike" rooms or seats may be on one tariff, which is no dearer than others.
+    sized = any(c.kind == "numeric" and headings.SIZE.within(c.name) for c in columns)
+    if habitual.any() and (
+        sized or np.median(_excess(sales, deal, habitual, columns, bearing)[0]) > DEARER
+    ):
+        found |= habitual
+    shared[rows] = found
     return shared
 
 
@@ -175,18 +184,25 @@ def _totals(
 ) -> Mask:
     """Which suspect rows have a price nearer to their group's worth than to their own."""
     found = np.zeros(len(groups), bool)
-    if not suspect.any():
-        return found
+    if suspect.any():
+        excess, items, noise = _excess(sales, groups, suspect, columns, bearing)
+        found[suspect] = excess > np.maximum(0.6 * np.log(items), max(0.5, 2.5 * noise))
+    return found
+
+
+def _excess(
+    sales: _Sales, groups: Indices, suspect: Mask, columns: Sequence[Column], bearing: Bearing
+) -> tuple[Floats, Floats, float]:
+    """Each suspect's log price over its group's mean worth; its group's size; the usual error."""
     honest = ~np.isin(bearing.rows, sales.rows[suspect])
     if honest.sum() >= 20:
         bearing = Bearing(bearing.rows[honest], bearing.logs[honest])
     fitted, own = rough_prices(bearing, columns, sales.rows[suspect])
-    noise = 1.48 * np.median(np.abs(bearing.logs - fitted))
+    noise = 1.48 * float(np.median(np.abs(bearing.logs - fitted)))
     group = pd.factorize(groups[suspect])[0]
-    items = np.bincount(group)
+    items = np.bincount(group).astype(float)
     excess = np.log(sales.prices[suspect]) - np.log(np.bincount(group, np.exp(own)) / items)[group]
-    found[suspect] = excess > np.maximum(0.6 * np.log(items[group]), max(0.5, 2.5 * noise))
-    return found
+    return excess, items[group], noise
 
 
 def _habitual(sales: _Sales, deal: Indices, rest: Mask) -> Mask:

@@ -126,3 +126,10 @@ def test_clients_are_read_as_the_study_says(register, study):
 def test_a_kind_that_cannot_hold_is_refused(register, study, columns, message):
     with pytest.raises(InputError, match=message):
         study(register(), columns)
+
+
+def test_a_count_of_rare_events_is_no_doubt(register, study):
+    frame = register(4000)
+    changes = np.random.default_rng(0).geometric(0.45, 4000).clip(max=10) - 1
+    frame = frame.assign(changes=changes, price=(frame.price * (1 + changes % 2 / 4)).round())
+    assert not study(frame).doubts

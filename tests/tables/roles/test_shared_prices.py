@@ -85,3 +85,17 @@ def test_real_tables_lose_no_row_and_raise_no_doubt(shared, read, name, target, 
     table = read(shared / name, target=target)
     assert (table.dropped, table.doubts, np.ptp(table.items) + 1) == ((), (), items)
     assert [name for name, kind in table.kinds.items() if kind == "place"] == places
+
+
+def test_bookings_on_one_day_s_tariff_stay(study):
+    random = np.random.default_rng(0)
+    day, suite = random.integers(0, 200, 2000), random.random(2000) < 0.3
+    frame = pd.DataFrame(
+        {
+            "arrival_date": (pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D")).astype(str),
+            "room": np.where(suite, "suite", "double"),
+            "lead_time": random.integers(1, 300, 2000),
+            "price": (random.uniform(90, 110, 200)[day] * (1 + suite)).round(2),
+        }
+    )
+    assert aside(study(frame)) == 0
