@@ -91,8 +91,12 @@ class Sales(Part, frozen=True, kw_only=True):
     @cached_property
     def _telling(self) -> bool:
         """Whether rows that are alike in all features are as a rule one item."""
-        first = np.unique(self.groups, return_index=True)[1]
-        return len(np.unique(self._digests[first])) >= (1 - COINCIDENCE) * len(first)
+        order = np.lexsort((self.y, self.days, self._digests))
+        others = np.diff(self.groups[order]) != 0
+        if self.keys is None:
+            # Without ids, what shows two items is two prices at one time: a model's trims, say.
+            others |= (np.diff(self.y[order]) != 0) & ~(np.diff(self.days[order]) > EARLIER_DAYS)
+        return bool((others & (np.diff(self._digests[order]) == 0)).mean() <= COINCIDENCE)
 
     def recognise(self, x: Matrix, keys: Hashes, listed: Floats) -> tuple[Index, Index]:
         """For each client, the row that it is and its item's last earlier sale; or -1."""

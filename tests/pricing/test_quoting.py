@@ -33,6 +33,16 @@ def test_an_item_does_not_price_itself(columns):
     assert after.position == ("over" if "price" in columns else None)
 
 
+def test_rows_that_are_alike_by_chance_are_evidence():
+    random = np.random.default_rng(0)
+    models = homes(200, noise=0.2)
+    trims = pd.concat([models] * 3, ignore_index=True)
+    pricer = fit(trims.assign(price=(trims.price * random.lognormal(0, 0.02, 600)).round()))
+    clients = pricer.explain(models.drop(columns="price"))
+    assert not any(client.own_row for client in clients)
+    assert np.median(np.abs(np.log([c.price for c in clients] / models.price))) < 0.135
+
+
 def test_an_earlier_sale_is_evidence_and_is_shown():
     first = dated(homes(900, noise=0.12), days=300, ending_days_ago=500)
     first["parcel_id"] = [f"P{n}" for n in range(900)]
