@@ -28,6 +28,8 @@ FAINT = 0.1
 LEAST_SHARE, LEAST_SHOWN = 0.0005, 0.005
 # Standard errors, for a curve's misfit.
 SURE = 2.5
+# Rows must span a step to correct it: half the variance of an even spread over it.
+SPANNED = 1 / 24
 MOST_SHOWN, SHOWN_KINDS = 10, 3
 
 
@@ -148,7 +150,7 @@ def _misfit(term: Term, model: Hedonic) -> float:
     along = (term.values[model.rows] - term.start) / (term.to - term.start)
     inside = (along >= 0) & (along <= 1)
     along, misses = along[inside], model.misses[inside]
-    if len(along) < 3 * FEWEST_ITEMS or not np.ptp(along):
+    if len(along) < 3 * FEWEST_ITEMS or along.var() < SPANNED:
         return 0
     along -= along.mean()
     slope, variance = along @ misses / (along @ along), misses.var() / (along @ along)

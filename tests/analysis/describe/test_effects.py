@@ -126,6 +126,16 @@ def test_a_jump_beside_the_step_is_not_charged_to_it(boston):
     assert found.low <= found.typical_price * ((0.8 / 0.7) ** 1.7 - 1) <= found.high
 
 
+def test_a_few_odd_rows_within_the_step_do_not_set_its_worth(boston):
+    random = np.random.default_rng(0)
+    disk = random.choice([*range(200, 500, 20), *[340] * 8, 345], 5000)
+    value = 5 + 0.3 * np.log(disk) + 0.1 * (disk == 345) + random.normal(0, 0.05, 5000)
+    boxes = pd.DataFrame({"disk": disk, "make": random.choice(["one", "other"], 5000)})
+    found = effect_of(described(boston, evidence_of(boxes.assign(price=np.exp(value)))), "disk")
+    assert (found.start, found.to) == (340, 350)
+    assert found.share == pytest.approx((350 / 340) ** 0.3 - 1, abs=0.01)
+
+
 def test_areas_are_ranked_like_for_like(boston):
     frame = town(1500)
     # The cheapest district gets the dearest homes, so medians would rank it wrongly.
