@@ -32,7 +32,7 @@ def test_the_child_draws_what_the_program_itself_would(tmp_path):
         results = reportgen.analyze("sales.csv")
         for folder in "ab":
             reportgen.write_report(results, folder, formats=["html"])
-            print("matplotlib" in sys.modules, len(children()))
+            print("reportgen.render.html" in sys.modules, len(children()))
         """,
     )
     assert said == ["False", "0", "True", "0"]
