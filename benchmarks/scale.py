@@ -40,7 +40,7 @@ def invented(rows, columns, seed=0):
         "area": area,
         "district": pd.Categorical.from_codes(district, [f"Ward {n}" for n in range(60)]),
         "kind": pd.Categorical.from_codes(kind, ["flat", "terrace", "villa", "loft"]),
-        "sold": np.datetime64("2022-01-01") + days,
+        "sold": np.datetime64("2022-01-01") + days.astype("m8[D]"),
         "title": state + " " + style + " home " + extra + ", " + walk + " m from the shops",
     }
     value = 8 + np.log(area) + np.sin(district) / 4 + kind / 10 + random.normal(0, 0.1, rows)

@@ -80,7 +80,9 @@ def turnover_of(
     if marks is None:
         if table.dates is None or earlier.data.last_date is None:
             return None
-        day_after = (np.datetime64(earlier.data.last_date) + 1).astype("datetime64[D]")
+        last = np.datetime64(earlier.data.last_date)
+        unit = np.timedelta64(1, np.datetime_data(last.dtype))
+        day_after = (last + unit).astype("datetime64[D]")
         new = table.dates >= day_after.astype(np.int64)
         # A report that they had may also have lacked rows with earlier dates.
         if len(new) - new.sum() != earlier.data.rows_used:

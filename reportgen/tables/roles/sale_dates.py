@@ -44,7 +44,8 @@ def without_placeholders(column: Column) -> Column:
         return column
     days = np.unique(column.lookup[np.isfinite(column.lookup)])
     calendar = days.astype("datetime64[D]")
-    turn = (calendar + 2).astype("datetime64[Y]") != (calendar - 1).astype("datetime64[Y]")
+    day = np.timedelta64(1, "D")
+    turn = (calendar + 2 * day).astype("datetime64[Y]") != (calendar - day).astype("datetime64[Y]")
     if not turn.any() or (~turn).sum() < 3:
         return column
     usual = days[~turn]

@@ -23,7 +23,7 @@ def export(homes, tmp_path, monkeypatch):
     """The homes in three formats and column orders, among files that are no part of them."""
     monkeypatch.chdir(tmp_path)
     Path("leeds [a]").mkdir()
-    Path(PARTS[0]).write_text("September\n" + homes[:20].to_csv(index=False, lineterminator=",\n"))
+    Path(PARTS[0]).write_text("September\n" + homes[:20].to_csv(index=False).replace("\n", ",\n"))
     second = homes[20:40].iloc[:, ::-1].rename(columns=str.upper)
     Path(PARTS[1]).write_bytes(gzip.compress(second.to_csv(index=False, sep=";").encode()))
     homes[40:].to_excel(PARTS[2], index=False)

@@ -15,7 +15,7 @@ def register():
     def make(rows=400, seed=0):
         random = np.random.default_rng(seed)
         area, town = random.integers(35, 180, rows), random.choice(list(LEVELS), rows)
-        days = np.datetime64("2022-01-03") + np.sort(random.integers(0, 1000, rows))
+        days = np.datetime64("2022-01-03") + np.sort(random.integers(0, 1000, rows)).astype("m8[D]")
         worth = 3000 * area * pd.Series(town).map(LEVELS) * random.lognormal(0, 0.12, rows)
         return pd.DataFrame(
             {

@@ -96,7 +96,7 @@ def test_a_title_loses_the_price_that_it_repeats(register, study, shape):
 def test_a_date_that_mileage_falls_with_does_not_date_the_prices(study):
     random = np.random.default_rng(0)
     age = random.integers(100, 5000, 400)
-    cars = pd.DataFrame({"x7": (np.datetime64("2024-01-01") - age).astype(str)})
+    cars = pd.DataFrame({"x7": (np.datetime64("2024-01-01") - age.astype("m8[D]")).astype(str)})
     cars["x8"] = (40 * age * random.lognormal(0, 0.3, 400)).round(-3)
     cars["price"] = (3e4 * np.exp(-age / 2500) * random.lognormal(0, 0.2, 400)).round(-1)
     assert (study(cars).date_column, study(cars, date="x7").date_column) == (None, "x7")
@@ -168,7 +168,7 @@ def test_dates_as_bare_numbers_are_read_or_doubted(register, study, spell, read)
 
 
 def test_of_two_dates_with_unknown_names_the_far_older_is_the_building_s(register, study):
-    built = (np.datetime64("1950-01-01") + drawn(range(25_000), 1)).astype(str)
+    built = (np.datetime64("1950-01-01") + drawn(range(25_000), 1).astype("m8[D]")).astype(str)
     frame = register().rename(columns={"sale_date": "x7"}).assign(x8=built)
     assert study(frame).date_column == "x7"
 
