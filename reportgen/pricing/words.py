@@ -42,7 +42,7 @@ def _occurrences(texts: Any) -> tuple[csr_array, list[str]]:
         lowered.combine_chunks() if hasattr(lowered, "chunks") else lowered
     )
     chunks = lists.flatten().dictionary_encode()
-    ends = np.append(lists.offsets.to_numpy(), len(chunks))
+    ends = np.append(lists.offsets.to_numpy(), np.int64(len(chunks)))
     numbers: dict[str, int] = {}
     inner = [
         [numbers.setdefault(word, len(numbers)) for word in _words_in(chunk)]

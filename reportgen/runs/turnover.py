@@ -81,7 +81,7 @@ def turnover_of(
         if table.dates is None or earlier.data.last_date is None:
             return None
         last = np.datetime64(earlier.data.last_date)
-        unit = np.timedelta64(1, np.datetime_data(last.dtype))
+        unit = np.array(1, f"m8[{np.datetime_data(last.dtype)[0]}]")
         day_after = (last + unit).astype("datetime64[D]")
         new = table.dates >= day_after.astype(np.int64)
         # A report that they had may also have lacked rows with earlier dates.

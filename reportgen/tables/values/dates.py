@@ -144,7 +144,7 @@ def dates_in_format(cells: Cells, format: str) -> Floats:
     moment = datetime(2024, 11, 23, tzinfo=UTC)
     try:
         example = moment.strftime(format)
-        dated = time.strptime(example, format).tm_year == moment.year
+        dated = "24" in example and time.strptime(example, format).tm_year == moment.year
     except (ValueError, re.error):
         dated = False
     if not dated:
