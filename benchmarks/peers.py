@@ -97,7 +97,7 @@ def mljar(options):
 
 def accuracy(options):
     groups = {}
-    for table in chosen(options, TUNING + UNTOUCHED):
+    for table in chosen(options, TUNING | UNTOUCHED):
         half = "the untouched half" if table.name in UNTOUCHED else "other tables"
         groups.setdefault("the tuning half" if table.name in TUNING else half, []).append(table)
     for group, tables in groups.items():
