@@ -26,10 +26,11 @@ BATCH, SUGGESTED = 200, 30
 WORTH_ASKING = 0.02
 
 
-def grades_of(fsd: Floats) -> list[Confidence]:
-    """The confidence that goes with each forecast standard deviation."""
+def grades_of(fsd: Floats, outside: Mask | bool = False) -> list[Confidence]:
+    """The confidence for each forecast standard deviation. None is high `outside` the data."""
     names: list[Confidence] = [*GRADES, "low"]
-    return [names[place] for place in np.searchsorted(list(GRADES.values()), fsd).tolist()]
+    places = np.maximum(np.searchsorted(list(GRADES.values()), fsd), outside)
+    return [names[place] for place in places.tolist()]
 
 
 class Accounts:
@@ -58,7 +59,8 @@ class Accounts:
         distinct, which = np.unique(days, return_inverse=True)
         dates = [self._date(day) for day in distinct.tolist()]
         prices, lows, highs = quotes.prices.tolist(), quotes.low.tolist(), quotes.high.tolist()
-        listed, fsd, grades = clients.listed.tolist(), quotes.fsd.tolist(), grades_of(quotes.fsd)
+        listed, fsd = clients.listed.tolist(), quotes.fsd.tolist()
+        grades = grades_of(quotes.fsd, np.asarray(quotes.outside.any(axis=1)))
         outside, missing = _named(quotes.outside, names), _named(quotes.missing, names)
         ranks = (np.searchsorted(self._sorted, quotes.prices) / len(self._sorted)).tolist()
         prints, problems = digests(quotes.x, layout).tolist(), self._problems(clients, quotes)

@@ -102,6 +102,7 @@ class Basis(Part, frozen=True, kw_only=True):
             weights=weights,
             linear=linear,
             fitted=own,
+            sizes=linear.of_sizes(z),
             depth=depth,
             seed=seed,
         )
@@ -123,6 +124,7 @@ class Basis(Part, frozen=True, kw_only=True):
             raw=x[:, :day],
             x=z,
             linear=linear,
+            sizes=self.linear.of_sizes(z),
             beyond=self.beyond(z),
             level=level,
             carried=np.where(later, level, 1),

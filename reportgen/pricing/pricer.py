@@ -1,6 +1,6 @@
 """The one thing that makes a price: in a fold, in the report, and later from a file."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -96,11 +96,21 @@ class Pricer(Part, frozen=True, kw_only=True):
 
     def price(self, x: Matrix) -> Floats:
         """One price for each row."""
-        prices = []
-        for start in range(0, len(x), BLOCK):
-            asked = self.basis.ask(x[start : start + BLOCK])
-            prices.append(sum(w * self.path(m, asked)[0] for m, w in self.plan.weights.items()))
-        return np.concatenate(prices)
+        return self._blended(x, lambda name, asked: self.path(name, asked)[0])
+
+    def doubt(self, x: Matrix) -> Floats:
+        """What being unlike every sale adds to the variance of each row's log price."""
+        return self._blended(x, self.doubt_of)
+
+    def doubt_of(self, name: str, asked: Asked) -> Floats:
+        """That variance under one model."""
+        unit = 1 if self.plan.log_price else asked.linear.clip(*self.bounds)
+        return np.minimum(self.models[name].doubt(asked) / unit**2, 1)
+
+    def _blended(self, x: Matrix, answer: Callable[[str, Asked], Floats]) -> Floats:
+        blocks = (self.basis.ask(x[start : start + BLOCK]) for start in range(0, len(x), BLOCK))
+        weights = self.plan.weights.items()
+        return np.concatenate([sum(w * answer(m, asked) for m, w in weights) for asked in blocks])
 
     def path(self, name: str, asked: Asked) -> Floats:
         """One model's prices, with a line for each setting that the plan leaves open."""
@@ -121,7 +131,7 @@ class Pricer(Part, frozen=True, kw_only=True):
     def quoter(self) -> Quoter:
         """What gives typed clients their prices and ranges."""
         assert self.experience is not None
-        return Quoter(self.basis, self.price, self.experience)
+        return Quoter(self.basis, self.price, self.doubt, self.experience)
 
     @cached_property
     def accounts(self) -> Accounts:

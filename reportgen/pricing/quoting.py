@@ -68,8 +68,8 @@ class Quotes:
 class Quoter:
     """Prices clients. What only some of them need is worked out when first asked for."""
 
-    def __init__(self, basis: Basis, price: Price, experience: Experience) -> None:
-        self.basis, self.price, self.experience = basis, price, experience
+    def __init__(self, basis: Basis, price: Price, doubt: Price, experience: Experience) -> None:
+        self.basis, self.price, self.doubt, self.experience = basis, price, doubt, experience
         self.layout, self.sales, self.ranges = basis.layout, experience.sales, experience.ranges
         # The usual log error, as a yardstick for distances.
         self.error = max(self.ranges.unit, 0.01)
@@ -101,9 +101,12 @@ class Quoter:
         unknown = self._unknown(clients, x, own)
         plain, filled = np.empty(len(x)), x.copy(order="F")
         variances, helpful, relief = np.zeros(len(x)), np.full(len(x), -1), np.zeros(len(x))
+        unsure = market.variance(days) if market else np.zeros(len(x))
         vague = np.asarray(unknown.any(axis=1))
         if not vague.all():
-            plain[~vague] = self.price(pick(x, np.flatnonzero(~vague)))
+            whole = pick(x, np.flatnonzero(~vague))
+            plain[~vague] = self.price(whole)
+            unsure[~vague] += self.doubt(whole)
         if vague.any():
             barred = self.groups_of(np.maximum(own, earlier))[vague]
             guesses = self.guesser.guess(x[vague], unknown[vague], barred)
@@ -115,9 +118,7 @@ class Quoter:
             )
         unpulled, prices = self._with_own_sales(plain, own, earlier)
         outside, doubt = self._outside(x, unknown, prices)
-        sizes = ranges.sizes(
-            filled[:, : layout.day], prices, market.variance(days) if market else 0
-        )
+        sizes = ranges.sizes(filled[:, : layout.day], prices, unsure)
         # Where the model has no experience, it has no grounds for a narrower range than usual.
         sizes = np.where(outside.any(axis=1), np.maximum(sizes, ranges.unit), sizes)
 

@@ -49,9 +49,12 @@ class Ranges(Part, frozen=True, kw_only=True):
 
     @classmethod
     def fit(
-        cls, held_out: Rows, predicted: Floats, *, level: float, cost: float | None
+        cls, held_out: Rows, predicted: Floats, doubts: Floats, *, level: float, cost: float | None
     ) -> tuple[Self, Floats]:
-        """Learn which items are hard. Also gives each row's size, without its own pull on that."""
+        """Learn which items are hard. Also gives each row's size, without its own pull on that.
+
+        `doubts` are the variances that the pricer adds, which those sizes leave out.
+        """
         errors = np.log(held_out.y / predicted)
         # Square roots, so that one wild miss does not brand its whole category as hard.
         roots = np.sqrt(np.abs(errors))
@@ -71,7 +74,8 @@ class Ranges(Part, frozen=True, kw_only=True):
             sizes = ranges._relative(model.centre + fitted.curves)
         unit = conformal_score(np.abs(errors) / sizes, held_out.groups, ONE_SD) or 1e-6
         sizes = unit * sizes
-        return replace(ranges, unit=unit).calibrated(errors / sizes, held_out.groups), sizes
+        scores = errors / np.sqrt(sizes**2 + doubts)
+        return replace(ranges, unit=unit).calibrated(scores, held_out.groups), sizes
 
     def calibrated(self, scores: Floats, groups: Index) -> Self:
         """The same ranges, set to hold these scores."""
@@ -85,7 +89,7 @@ class Ranges(Part, frozen=True, kw_only=True):
         )
 
     def sizes(self, features: Matrix, prices: Floats, variance: Floats | float = 0.0) -> Floats:
-        """Each row's expected log error, with the `variance` of the market's level on top."""
+        """Each row's expected log error, with the market's and the pricer's `variance` on top."""
         relative = np.ones(len(prices))
         if self.difficulty:
             relative = self._relative(self.difficulty.predict(_with_price(features, prices)))

@@ -19,17 +19,18 @@ from reportgen.pricing.rows import Floats, Index, Rows, pick
 PLAIN_MARGIN = 0.03
 SCALE_TRIAL_ROWS = 1500
 BLEND_STEPS = 10
-# Trying many weights on the same rows flatters the best of them by about this much.
+# Each further member must cut the error by this much: trying many weights flatters the best.
 BLEND_MARGIN = 0.002
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """A pricer of one side of a split, with each model's `path` for the other side."""
+    """A pricer of one side of a split, with each model's `path` and `doubt` for the other side."""
 
     split: splits.Split
     pricer: Pricer
     paths: dict[str, Floats]
+    doubts: dict[str, Floats]
     errors: dict[str, str]
 
     def mean(self, weights: Mapping[str, float]) -> Floats:
@@ -40,6 +41,10 @@ class Attempt:
     def prices(self) -> Floats:
         """The pricer's own prices."""
         return self.mean(self.pricer.plan.weights)
+
+    def doubt(self, plan: Plan) -> Floats:
+        """What `Pricer.doubt` would give under this plan."""
+        return np.asarray(sum(weight * self.doubts[name] for name, weight in plan.weights.items()))
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,7 @@ class Selection:
     blend: dict[str, float]
     held_out: Index
     prices: Floats
+    doubts: Floats
     cv_mae: dict[str, float]
     errors: dict[str, str]
     # The folds' pricers, under the plan.
@@ -76,7 +82,7 @@ def attempt(
             if not names:
                 raise
             errors[name] = fault_of(error)
-    return Attempt(split, pricer, paths, errors)
+    return Attempt(split, pricer, paths, {m: pricer.doubt_of(m, asked) for m in paths}, errors)
 
 
 def log_price_helps(training: Rows, *, seed: int) -> bool:
@@ -116,6 +122,7 @@ def select(folds: Sequence[Attempt], actual: Floats) -> Selection:
         blend=blend,
         held_out=held_out,
         prices=prices[recommended],
+        doubts=np.concatenate([fold.doubt(plan) for fold in folds]),
         cv_mae=cv_mae,
         errors=errors,
         pricers=tuple(replace(fold.pricer, plan=plan) for fold in folds),
@@ -130,6 +137,5 @@ def _blend(prices: dict[str, Floats], actual: Floats) -> dict[str, float]:
     grid = np.array([s for s in steps if sum(s) == BLEND_STEPS]) / BLEND_STEPS
     members = np.array(list(prices.values()))
     error = np.array([np.abs(weights @ members - actual).mean() for weights in grid])
-    if error.min() >= (1 - BLEND_MARGIN) * error[grid.max(axis=1) == 1].min():
-        return {}
-    return {m: float(w) for m, w in zip(prices, grid[error.argmin()], strict=True) if w}
+    best = grid[(error * (1 + BLEND_MARGIN * np.count_nonzero(grid, axis=1))).argmin()]
+    return {m: float(w) for m, w in zip(prices, best, strict=True) if 0 < w < 1}

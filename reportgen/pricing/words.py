@@ -19,7 +19,7 @@ MOST_WORDS = 20_000
 MOST_SLOTS, MOST_CELLS = 64, 16_000_000
 # A number is the price if it is this near to it, as written or in thousands, lakhs or millions.
 NEAR_PRICE, SCALES = 0.12, np.array([1, 1e3, 1e4, 1e5, 1e6, 1e7])
-PENALTY, STEPS, FOLDS = 1.5, 14, 5
+STEPS, FOLDS = 14, 5
 
 _HAN = "\u3040-\u9fff"
 _WORD = re.compile(rf"\d+(?:[.,'’]\d+)*|[{_HAN}]|[^\W\d_{_HAN}]+")

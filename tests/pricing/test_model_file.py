@@ -20,7 +20,7 @@ from reportgen import InputError
 from reportgen.analysis import effort
 from reportgen.pricing import model_file
 from reportgen.pricing.coding import rows_of
-from reportgen.pricing.models import boosting, nearest
+from reportgen.pricing.models import boosting, kriging, nearest
 from reportgen.pricing.models.booster import Booster
 from reportgen.pricing.models.registry import MODELS
 from reportgen.pricing.pricer import Plan, Pricer
@@ -100,6 +100,7 @@ def test_its_size_stops_growing_with_the_table(monkeypatch):
     monkeypatch.setattr(effort, "MODEL_ROWS", 1000)
     for module in (boosting, nearest):
         monkeypatch.setattr(module, "MOST_KEPT", 1000)
+    monkeypatch.setattr(kriging, "MOST_ROWS", 1000)
     arrays = [
         len(reportgen.fit(sales(rows).iloc[:, :8], analysis=QUICK).members()["0/arrays.bin"])
         for rows in (2000, 8000)

@@ -93,7 +93,7 @@ def test_the_range_is_the_conformal_rank_and_no_quantile():
     errors = np.linspace(0.01, 0.3, 30) * np.tile([1, -1], 15)
     x = np.zeros((30, 2), dtype=np.float32)
     rows = Rows(x, 100 * np.exp(errors), np.arange(30), Layout(("a",), (None,)))
-    ranges, sizes = Ranges.fit(rows, np.full(30, 100.0), level=0.9, cost=None)
+    ranges, sizes = Ranges.fit(rows, np.full(30, 100.0), np.zeros(30), level=0.9, cost=None)
     # The 28th smallest of 30, since ceil(31 * 0.9) = 28.
     assert ranges.reach * sizes == pytest.approx(0.28)
 

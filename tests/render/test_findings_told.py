@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from invented import dated, homes
 from msgspec.structs import replace
@@ -55,7 +56,7 @@ def test_the_mail_gives_no_figure_for_a_move_that_page_one_calls_unclear(town):
 
 def test_each_finding_is_explained_once(boston):
     text = prose_of(boston)
-    for advice in ("Get recent prices before", "Exclude it before", "Rely on the range"):
+    for advice in ("Get recent prices before", "Exclude it before", "checked by hand"):
         assert text.count(advice) == 1
 
 
@@ -131,3 +132,15 @@ def test_the_mails_chart_can_be_drawn_in_several_threads_at_once(boston, town):
     with ThreadPoolExecutor(4) as pool:
         drawn = list(pool.map(email_png, [boston, town] * 4))
     assert drawn == [email_png(boston), email_png(town)] * 4
+
+
+@pytest.mark.parametrize(("spread", "words"), [(0, "leans heavily on"), (0.5, "leans most on")])
+def test_a_sensitive_fact_leads_only_if_it_is_clearly_first(spread, words):
+    random = np.random.default_rng(0)
+    poverty, rooms = random.uniform(2, 9, (2, 600)).round(2)
+    logs = 12 + (rooms * (1 - spread) - poverty) / 10 + random.normal(0, 0.05, 600)
+    frame = pd.DataFrame({"poverty_rate": poverty, "rooms": rooms, "price": np.exp(logs).round()})
+    results = reportgen.analyze(frame, context={"collected": 1978}, jobs=1)
+    summary = prose_of(results)
+    assert f"The model {words} a sensitive fact" in summary
+    assert "Estimates reflect the market of 1978" in summary

@@ -156,6 +156,8 @@ def test_the_latest_date_may_not_go_back(first, date, back):
     ],
 )
 def test_only_a_column_that_mattered_and_vanished_is_an_alarm(first, name, reason, alarm, removed):
+    slight = (replace(i, rise=0.01 * first.headline.mae, noise=0) for i in first.importance[3:])
+    first = replace(first, importance=(*first.importance[:3], *slight))
     features = tuple(feature for feature in first.data.features if feature.name != name)
     excluded = (Excluded(name=name, reason=reason),) if reason else ()
     now = revised(first, features=features, excluded=excluded)

@@ -42,12 +42,12 @@ def assess(table: Table, design: Design, fits: Fits, settings: Analysis) -> Asse
     ranges, sizes = Ranges.fit(
         rows.take(usual.index),
         usual.prices,
+        fits.selection.doubts,
         level=settings.interval,
         cost=settings.underpricing_cost,
     )
-    tested = Ranged.of(
-        test.y, predicted, test.groups, ranges.sizes(test.plain().x, predicted), ranges
-    )
+    expected = ranges.sizes(test.plain().x, predicted, fits.exam.doubt(fits.selection.plan))
+    tested = Ranged.of(test.y, predicted, test.groups, expected, ranges)
     headline = pooled_headline(
         rows, fits.repeats or [fits.exam], "cross_validation" if fits.repeats else "test"
     )

@@ -68,7 +68,8 @@ def backtest(
     for number, attempt in enumerate(attempts):
         own, market, step = which == number, attempt.pricer.basis.market, rows.layout.months
         assert market is not None
-        sizes[own] = np.sqrt(sizes[own] ** 2 + market.variance(days[own]))
+        unsure = market.variance(days[own]) + attempt.doubt(attempt.pricer.plan)
+        sizes[own] = np.sqrt(sizes[own] ** 2 + unsure)
         flat[own] /= np.exp(market.level(days[own]))
         starts.append(month_of(days[own]).min(keepdims=True) // step * step)
         ahead[own] = ((month_of(days[own]) - starts[-1]) // step + 1) * step

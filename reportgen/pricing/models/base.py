@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
+import numpy as np
+
 from reportgen.pricing.models.linear import Linear
 from reportgen.pricing.rows import Floats, Matrix, Part, Rows
 
@@ -21,18 +23,21 @@ class Training:
     log_price: bool
     weights: Floats
     linear: Linear
+    # The linear model's outcome for each row, and the part of it that the rising sizes make.
     fitted: Floats
+    sizes: Floats
     depth: int
     seed: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class Asked:
-    """The rows to price, with the linear model's outcome for them."""
+    """The rows to price, with the linear model's outcome for them and the rising sizes' part."""
 
     raw: Matrix
     x: Matrix
     linear: Floats
+    sizes: Floats
     # What sizes beyond the table add to the outcome, and the market's level on each row's day.
     beyond: Floats
     level: Floats
@@ -63,3 +68,7 @@ class Model(Part, frozen=True, tag_field="model"):
     def path(self, asked: Asked, choices: tuple[int, ...]) -> Floats:
         """One line of estimates for each choice."""
         raise NotImplementedError
+
+    def doubt(self, asked: Asked) -> Floats:
+        """The variance that each row's outcome has beyond the usual, if the model can tell."""
+        return np.zeros(len(asked.x))

@@ -9,17 +9,17 @@ from scipy.spatial import KDTree
 
 from reportgen.pricing.models.base import MOST_KEPT, Asked, Model, Training
 from reportgen.pricing.models.booster import Booster
-from reportgen.pricing.models.encoding import category_means, encode, means_of
+from reportgen.pricing.models.encoding import SPARSE, category_means, encode, means_of
 from reportgen.pricing.models.terms import BLOCK
 from reportgen.pricing.rows import Floats, Index, Matrix, Part
 
 # The trees start from this share of the linear fit, the larger the more of the outcome it explains.
 # That keeps its smooth slopes, and leaves them room to correct it.
 HEAD_START = 0.4, 0.95
+# No tree may fall with a size, so they can correct that slope only if they start below it.
+HELD_BACK = 0.25
 # The average miss is in money, so a dear row counts for more: by this power of its estimate.
 DEARNESS = 0.5
-# A category with fewer rows per value than this would learn its own rows' prices by heart.
-SPARSE = 30
 # Fewer rounds will do if their error is this near to the least. If the last step still gained this
 # much, the rounds are doubled.
 AS_GOOD, STILL_LEARNING = 0.003, 0.01
@@ -99,7 +99,7 @@ class Features(Part, frozen=True):
 class Boosting(Model, frozen=True, tag="boosting"):
     """LightGBM under a Huber loss. Its setting is the number of rounds."""
 
-    choices: ClassVar[tuple[int, ...]] = (10, 25, 50, 80, 120, 180, 250)
+    choices: ClassVar[tuple[int, ...]] = (10, 20, 35, 50, 75, 110, 160)
     member: ClassVar[bool] = True
     features: Features
     head_start: float
@@ -107,6 +107,8 @@ class Boosting(Model, frozen=True, tag="boosting"):
     # The typical residual. The trees work in this unit, so that the settings suit any currency.
     unit: float
     trees: Booster
+    # Trees that hold none back see the whole linear fit, and others see it less its sizes.
+    held_back: float = 0
 
     @classmethod
     def fit(cls, training: Training, most: int) -> Self:
@@ -121,7 +123,7 @@ class Boosting(Model, frozen=True, tag="boosting"):
         features = Features(
             used, means_of(rows, outcome), Surroundings.fit(training), dates, cycles
         )
-        x = features(rows.x, training.fitted, own=True)
+        x = features(rows.x, training.fitted - training.sizes, own=True)
         for column, means in features.means.items():
             if len(rows) < SPARSE * np.count_nonzero(means):
                 codes = rows.x[:, column].astype(np.intp)
@@ -130,13 +132,15 @@ class Boosting(Model, frozen=True, tag="boosting"):
         miss = float(np.median(np.abs(left)))
         explained = 1 - (miss / (0.6745 * outcome.std() or 1)) ** 2
         head_start = float(np.clip(max(explained, 0) ** 3, *HEAD_START))
-        remainder = outcome - head_start * training.fitted
+        remainder = outcome - head_start * (training.fitted - HELD_BACK * training.sizes)
         offset, unit = float(np.median(remainder)), float(max(miss, 0.05 * outcome.std())) or 1.0
         rising = np.isin(np.arange(x.shape[1]), np.searchsorted(used, training.linear.rising))
-        rising[-1] = rising.any()
         weights = training.weights
         if training.log_price:
             weights = weights * np.exp(DEARNESS * (training.fitted - outcome.mean()).clip(-3, 3))
+        # A table that was still learning gets larger trees, as well as more.
+        root, finer = len(rows) ** 0.5, 2 if most > cls.choices[-1] else 1
+        offered = min(1, np.clip(x.shape[1] / 2, 8, 60) / x.shape[1])
         trees = Booster.grow(
             x,
             (remainder - offset) / unit,
@@ -144,17 +148,18 @@ class Boosting(Model, frozen=True, tag="boosting"):
             most,
             objective="huber",
             alpha=1.2,
-            learning_rate=float(np.interp(np.log10(len(rows)), [3, 4.7], [0.09, 0.16])),
-            num_leaves=int(np.clip(len(rows) ** 0.5 / 3, 8, 63)),
-            min_data_in_leaf=int(np.clip(len(rows) ** 0.5 / 6, 3, 20)),
-            max_bin=127,
-            feature_fraction=min(0.5, 60 / x.shape[1]) if x.shape[1] > 2 else 1,
+            learning_rate=float(np.interp(np.log10(len(rows)), [3, 4.7], [0.135, 0.24])),
+            num_leaves=int(np.clip(root / 3, 8, 63) * finer),
+            min_data_in_leaf=int(np.clip(root / 6 / finer, 3, 20)),
+            max_bin=int(np.clip(0.6 * root, 63, 127) * finer),
+            feature_fraction=offered,
+            feature_fraction_bynode=min(1, 0.5 / offered) if x.shape[1] > 2 else 1,
             monotone_constraints=rising.astype(int).tolist(),
             boost_from_average=False,
             feature_pre_filter=False,
             force_col_wise=True,
         )
-        return cls(features, head_start, offset, unit, trees)
+        return cls(features, head_start, offset, unit, trees, HELD_BACK)
 
     @classmethod
     def choose(cls, errors: Floats) -> int:
@@ -163,9 +168,10 @@ class Boosting(Model, frozen=True, tag="boosting"):
         return cls.choices[int((errors <= (1 + AS_GOOD) * errors.min()).argmax())]
 
     def path(self, asked: Asked, choices: tuple[int, ...]) -> Floats:
-        x = np.ascontiguousarray(self.features(asked.x, asked.linear, own=False))
+        sizes = asked.sizes * bool(self.held_back)
+        x = np.ascontiguousarray(self.features(asked.x, asked.linear - sizes, own=False))
         steps = [self.trees.between(x, done, until) for done, until in pairwise((0, *choices))]
-        start = self.offset + self.head_start * asked.linear
+        start = self.offset + self.head_start * (asked.linear - self.held_back * sizes)
         return np.asarray(start + self.unit * np.cumsum(np.array(steps), axis=0))
 
 

@@ -9,6 +9,8 @@ from reportgen.pricing.rows import Floats, Index, Matrix, Part, Rows
 
 # A category's mean counts as this many rows of the overall mean, so that rare ones stay modest.
 PRIOR_ROWS = 5
+# A category with fewer rows per value than this would learn its own rows' prices by heart.
+SPARSE = 30
 
 
 def category_means(codes: Index, centred: Floats, size: int) -> Floats:

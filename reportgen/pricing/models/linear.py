@@ -124,15 +124,15 @@ class Linear(Part, frozen=True):
             parts[:, column] = effects[x[:, column].astype(np.intp)]
         return parts
 
-    def of_sizes(self) -> Self:
-        """The part of the model that the rising sizes make."""
+    def of_sizes(self, x: Matrix) -> Floats:
+        """The part of each row's outcome that the rising sizes make."""
         spans, slopes, size = {}, [np.empty(0)], 0
         for column in self.rising:
             first, stop = self.terms.spans[column]
             spans[column], size = (size, size + stop - first), size + stop - first
             slopes.append(self.slopes[first:stop])
         terms = replace(self.terms, spans=spans, size=size)
-        return type(self)(0, terms, np.concatenate(slopes), {}, self.rising)
+        return _curves(np.concatenate(slopes), terms.blocks(x))
 
     def influence(self, x: Matrix) -> Floats:
         """How far each column moves the prediction across these rows: a standard deviation."""
@@ -166,8 +166,9 @@ class _Ridge:
         self._means = sums / totals
         values, vectors = np.linalg.eigh(gram - self._means @ sums.T)
         values, loads = values.clip(0), vectors.T @ moments
-        # The floor stays above the rounding error of single-precision sums.
-        penalties = np.maximum(PENALTIES, 1e-5 * len(outcome))
+        # The floor keeps columns that move together from getting steep slopes that cancel, which
+        # a slip in one of them would lay bare.
+        penalties = np.maximum(PENALTIES, 1e-4 * len(outcome))
         inverse = 1 / (values + penalties[:, None])
         left = scaled @ scaled - ((2 * inverse - values * inverse**2) * loads**2).sum(axis=1)
         left = np.maximum(left, 1e-6 * (scaled @ scaled))

@@ -8,7 +8,6 @@ from scipy.spatial import KDTree
 
 from reportgen.pricing.models.base import MOST_KEPT, Asked, Model, Training
 from reportgen.pricing.models.encoding import Encoder
-from reportgen.pricing.models.linear import Linear
 from reportgen.pricing.rows import Floats, Matrix, Part
 
 # A k-d tree slows sharply with each dimension, so wider tables keep their main axes only.
@@ -38,6 +37,7 @@ class Space(Part, frozen=True):
         spread = sample.clip(low, high).std(axis=0)
         low, high, centre = low - REACH * spread, high + REACH * spread, np.median(sample, axis=0)
         scale = np.sqrt(training.linear.influence(rows.x)) / np.where(spread > 0, spread, np.inf)
+        # Sizes do not choose the neighbours. The linear model allows for them.
         scale[list(training.linear.rising)] = 0
         axes = np.diag(scale)[:, (scale > 0) | (np.arange(len(scale)) == 0)]
         if axes.shape[1] > AXES:
@@ -57,21 +57,19 @@ class Nearest(Model, frozen=True, tag="neighbours"):
     choices: ClassVar[tuple[int, ...]] = (1, 2, 3, 5, 8, 12, 20, 30)
     member: ClassVar[bool] = True
     space: Space
-    # Sizes do not choose the neighbours. This part of the linear model allows for them.
-    sizes: Linear
     points: Floats
     counts: Floats
     sums: Floats
 
     @classmethod
     def fit(cls, training: Training, most: int) -> Self:
-        space, sizes = Space.fit(training), training.linear.of_sizes()
+        space = Space.fit(training)
         x, weights = training.rows.x[:MOST_KEPT], training.weights[:MOST_KEPT]
-        points, outcome = space(x), training.outcome[:MOST_KEPT] - sizes.predict(x)
+        points, outcome = space(x), (training.outcome - training.sizes)[:MOST_KEPT]
         keys = np.einsum("ra,a->r", points, np.random.default_rng(0).random(points.shape[1]))
         _, first, members = np.unique(keys, return_index=True, return_inverse=True)
         counts, sums = (np.bincount(members, w) for w in (weights, weights * outcome))
-        return cls(space, sizes, points[first], counts.astype(float), sums.astype(float))
+        return cls(space, points[first], counts.astype(float), sums.astype(float))
 
     @cached_property
     def _tree(self) -> KDTree:
@@ -85,4 +83,4 @@ class Nearest(Model, frozen=True, tag="neighbours"):
         means, nearer = self.sums[found] / counts, np.cumsum(counts, axis=1) - counts
         places = (np.clip(k - nearer, 0, counts) for k in choices)
         near = np.array([(means * taken).sum(axis=1) / taken.sum(axis=1) for taken in places])
-        return np.asarray(near + self.sizes.predict(asked.x))
+        return np.asarray(near + asked.sizes)

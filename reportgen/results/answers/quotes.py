@@ -21,6 +21,8 @@ SLIGHT = 0.005
 FEWEST_GRADED = 30
 # The middle comparable disagrees if it is further off than this, and than the usual error.
 DISAGREES = 0.10
+# If all lie on one side of the estimate, it need only be this far off.
+ALIKE = 0.03
 # However wide the range, comparables are scattered if the dearest is this many times the cheapest.
 SCATTERED = 1.5
 # Within this many days of the latest price, nothing much is assumed of the market.
@@ -251,7 +253,8 @@ def _agreement(c: Client, prices: Sequence[float]) -> Agreement:
     if c.stands:
         return "all_lower" if c.stands == "above" else "all_higher"
     apart = log(max(median(prices) / c.price, 1e-9))
-    if abs(apart) > max(DISAGREES, min(c.fsd or 0, 2 * DISAGREES)):
+    one_sided = not min(prices) <= c.price <= max(prices) and abs(apart) > ALIKE
+    if one_sided or abs(apart) > max(DISAGREES, min(c.fsd or 0, 2 * DISAGREES)):
         return "higher" if apart > 0 else "lower"
     return "scattered" if max(prices) > min(SCATTERED, c.high / c.low) * min(prices) else "agree"
 

@@ -46,6 +46,8 @@ def test_a_waterfall_adds_up_at_any_scale(boston, scale):
         ((70, 98, 101, 104, 130), "scattered"),
         ((99, 114, 116, 118, 120), "higher"),
         ((80, 82, 84, 86, 101), "lower"),
+        ((103, 104, 106, 108, 114), "higher"),
+        ((101, 101, 102, 104, 110), "agree"),
         ((107, 108, 109, 110, 111), "all_higher"),
         ((80, 82, 84, 86, 90), "all_lower"),
     ],
