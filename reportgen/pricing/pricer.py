@@ -1,6 +1,6 @@
 """The one thing that makes a price: in a fold, in the report, and later from a file."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -96,42 +96,42 @@ class Pricer(Part, frozen=True, kw_only=True):
 
     def price(self, x: Matrix) -> Floats:
         """One price for each row."""
-        return self._blended(x, lambda name, asked: self.path(name, asked)[0])
+        return self.priced(x)[0]
 
-    def doubt(self, x: Matrix) -> Floats:
-        """What being unlike every sale adds to the variance of each row's log price."""
-        return self._blended(x, self.doubt_of)
+    def priced(self, x: Matrix) -> tuple[Floats, Floats]:
+        """The prices, and what being unlike every sale adds to the variance of their logarithms."""
+        prices, doubts = np.zeros((2, len(x)))
+        for block in (slice(start, start + BLOCK) for start in range(0, len(x), BLOCK)):
+            asked = self.basis.ask(x[block])
+            for name, weight in self.plan.weights.items():
+                path, doubt = self.answer(name, asked)
+                prices[block] += weight * path[0]
+                doubts[block] += weight * doubt
+        return prices, doubts
 
-    def doubt_of(self, name: str, asked: Asked) -> Floats:
-        """That variance under one model."""
-        unit = 1 if self.plan.log_price else asked.linear.clip(*self.bounds)
-        return np.minimum(self.models[name].doubt(asked) / unit**2, 1)
-
-    def _blended(self, x: Matrix, answer: Callable[[str, Asked], Floats]) -> Floats:
-        blocks = (self.basis.ask(x[start : start + BLOCK]) for start in range(0, len(x), BLOCK))
-        weights = self.plan.weights.items()
-        return np.concatenate([sum(w * answer(m, asked) for m, w in weights) for asked in blocks])
-
-    def path(self, name: str, asked: Asked) -> Floats:
-        """One model's prices, with a line for each setting that the plan leaves open."""
+    def answer(self, name: str, asked: Asked) -> tuple[Floats, Floats]:
+        """Those of one model, with a line of prices for each setting that the plan leaves open."""
         model, settings = self.models[name], self.plan.settings
-        prices = model.path(asked, (settings[name],) if name in settings else model.choices)
+        prices, doubts = model.answer(
+            asked, (settings[name],) if name in settings else model.choices
+        )
         if prices.shape[1] != len(asked.x) or not np.isfinite(prices).all():
             raise ValueError("it did not give one finite price for each row")
         low, high = self.bounds
         if not model.member:
-            return np.asarray(prices.clip(low, high) * (1 if model.yardstick else asked.carried))
+            return prices.clip(low, high) * (1 if model.yardstick else asked.carried), doubts
         if self.plan.log_price:
             prices = np.exp(prices.clip(np.log(low), np.log(high)) + asked.beyond)
         else:
             prices = np.maximum(prices.clip(low, high) + asked.beyond, low)
-        return np.asarray(prices * asked.level)
+            doubts = doubts / prices[0] ** 2
+        return prices * asked.level, np.minimum(doubts, 1)
 
     @cached_property
     def quoter(self) -> Quoter:
         """What gives typed clients their prices and ranges."""
         assert self.experience is not None
-        return Quoter(self.basis, self.price, self.doubt, self.experience)
+        return Quoter(self.basis, self.priced, self.experience)
 
     @cached_property
     def accounts(self) -> Accounts:

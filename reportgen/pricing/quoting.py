@@ -1,5 +1,6 @@
 """From typed clients to their prices and ranges, as arrays."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
@@ -14,7 +15,7 @@ from reportgen.pricing.periods import day_of
 from reportgen.pricing.ranges import Ranges
 from reportgen.pricing.rows import Floats, Index, Mask, Matrix, Part, pick
 from reportgen.pricing.sales import Sales
-from reportgen.pricing.unknowns import Guesser, Price
+from reportgen.pricing.unknowns import Guesser
 from reportgen.tables.schema import Schema
 from reportgen.tables.table import Clients
 
@@ -25,6 +26,8 @@ SKETCHY, UNLIKELY = 1 / 3, 1e-4
 BELIEVABLE = 3
 # Beyond the table, the doubt is this share of the change that the trend would bring.
 BEYOND_DOUBT = 0.5
+
+Priced = Callable[[Matrix], tuple[Floats, Floats]]
 
 
 class Experience(Part, frozen=True, kw_only=True):
@@ -68,11 +71,15 @@ class Quotes:
 class Quoter:
     """Prices clients. What only some of them need is worked out when first asked for."""
 
-    def __init__(self, basis: Basis, price: Price, doubt: Price, experience: Experience) -> None:
-        self.basis, self.price, self.doubt, self.experience = basis, price, doubt, experience
+    def __init__(self, basis: Basis, priced: Priced, experience: Experience) -> None:
+        self.basis, self._priced, self.experience = basis, priced, experience
         self.layout, self.sales, self.ranges = basis.layout, experience.sales, experience.ranges
         # The usual log error, as a yardstick for distances.
         self.error = max(self.ranges.unit, 0.01)
+
+    def price(self, x: Matrix) -> Floats:
+        """The price of each row, with all its facts as they stand."""
+        return self._priced(x)[0]
 
     @cached_property
     def likeness(self) -> Likeness:
@@ -104,9 +111,8 @@ class Quoter:
         unsure = market.variance(days) if market else np.zeros(len(x))
         vague = np.asarray(unknown.any(axis=1))
         if not vague.all():
-            whole = pick(x, np.flatnonzero(~vague))
-            plain[~vague] = self.price(whole)
-            unsure[~vague] += self.doubt(whole)
+            plain[~vague], unlike = self._priced(pick(x, np.flatnonzero(~vague)))
+            unsure[~vague] += unlike
         if vague.any():
             barred = self.groups_of(np.maximum(own, earlier))[vague]
             guesses = self.guesser.guess(x[vague], unknown[vague], barred)

@@ -25,7 +25,7 @@ BLEND_MARGIN = 0.002
 
 @dataclass(frozen=True)
 class Attempt:
-    """A pricer of one side of a split, with each model's `path` and `doubt` for the other side."""
+    """A pricer of one side of a split, with each model's `answer` for the other side."""
 
     split: splits.Split
     pricer: Pricer
@@ -43,7 +43,7 @@ class Attempt:
         return self.mean(self.pricer.plan.weights)
 
     def doubt(self, plan: Plan) -> Floats:
-        """What `Pricer.doubt` would give under this plan."""
+        """The variances that `Pricer.priced` would give under this plan."""
         return np.asarray(sum(weight * self.doubts[name] for name, weight in plan.weights.items()))
 
 
@@ -74,15 +74,16 @@ def attempt(
 ) -> Attempt:
     """Fit and try the plan's models, or those of these `names`."""
     pricer = Pricer.fit(rows.take(split.train), plan, custom, names)
-    asked, paths, errors = pricer.basis.ask(pick(rows.x, split.test)), {}, dict(pricer.errors)
+    asked, errors = pricer.basis.ask(pick(rows.x, split.test)), dict(pricer.errors)
+    paths, doubts = {}, {}
     for name in pricer.models:
         try:
-            paths[name] = pricer.path(name, asked)
+            paths[name], doubts[name] = pricer.answer(name, asked)
         except Exception as error:
             if not names:
                 raise
             errors[name] = fault_of(error)
-    return Attempt(split, pricer, paths, {m: pricer.doubt_of(m, asked) for m in paths}, errors)
+    return Attempt(split, pricer, paths, doubts, errors)
 
 
 def log_price_helps(training: Rows, *, seed: int) -> bool:

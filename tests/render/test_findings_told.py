@@ -56,7 +56,7 @@ def test_the_mail_gives_no_figure_for_a_move_that_page_one_calls_unclear(town):
 
 def test_each_finding_is_explained_once(boston):
     text = prose_of(boston)
-    for advice in ("Get recent prices before", "Exclude it before", "checked by hand"):
+    for advice in ("Get recent prices before", "Exclude it before", "Have that price checked"):
         assert text.count(advice) == 1
 
 

@@ -69,6 +69,6 @@ class Model(Part, frozen=True, tag_field="model"):
         """One line of estimates for each choice."""
         raise NotImplementedError
 
-    def doubt(self, asked: Asked) -> Floats:
-        """The variance that each row's outcome has beyond the usual, if the model can tell."""
-        return np.zeros(len(asked.x))
+    def answer(self, asked: Asked, choices: tuple[int, ...]) -> tuple[Floats, Floats]:
+        """The `path`, and the variance of each row beyond the usual, if the model can tell."""
+        return self.path(asked, choices), np.zeros(len(asked.x))

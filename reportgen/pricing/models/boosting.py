@@ -23,7 +23,7 @@ DEARNESS = 0.5
 # Fewer rounds will do if their error is this near to the least. If the last step still gained this
 # much, the rounds are doubled.
 AS_GOOD, STILL_LEARNING = 0.003, 0.01
-STREET, DISTRICT = 6, 24
+STREET, DISTRICT = 6, 16
 # A week and a year. Unless one explains this share of what is left, it only makes prices jitter.
 CYCLES, CYCLE_SHARE = (7.0, 365.25), 0.01
 
@@ -35,6 +35,7 @@ class Surroundings(Part, frozen=True):
     stretch: Floats
     places: Matrix
     values: Matrix
+    district: int = 24
 
     @classmethod
     def fit(cls, training: Training) -> Self | None:
@@ -47,7 +48,7 @@ class Surroundings(Part, frozen=True):
             return None
         values = np.array([outcome, outcome - training.fitted], dtype=np.float32)[:, known]
         stretch = np.array([1, np.cos(np.radians(np.median(places[known, 0])))])
-        return cls(columns, stretch, places[known], values)
+        return cls(columns, stretch, places[known], values, DISTRICT)
 
     @cached_property
     def _tree(self) -> KDTree:
@@ -60,11 +61,11 @@ class Surroundings(Part, frozen=True):
         known = np.flatnonzero(~np.isnan(places).any(axis=1))
         for start in range(0, len(known), BLOCK):
             part = known[start : start + BLOCK]
-            found = np.asarray(self._tree.query(places[part] * self.stretch, DISTRICT + 1)[1])
+            found = np.asarray(self._tree.query(places[part] * self.stretch, self.district + 1)[1])
             if own:
                 itself = found == np.arange(start, start + len(part))[:, None]
                 found = np.where(itself.cumsum(axis=1)[:, :-1], found[:, 1:], found[:, :-1])
-            near = self.values[:, found[:, :DISTRICT]]
+            near = self.values[:, found[:, : self.district]]
             columns[:, part] = np.vstack([near[:, :, :STREET].mean(axis=2), near.mean(axis=2)])
         return columns.T
 

@@ -23,14 +23,24 @@ NOISE, LEAST_NOISE = 0.3, 0.003
 NAMING, NAMING_VALUES = 0.6, 50
 
 
-def likeness(distances: Floats) -> Matrix:
+def apart(points: Floats | Matrix) -> Matrix:
+    """The distance between each two points, by a matrix product."""
+    centred = points - points.mean(axis=0, dtype=float)
+    lengths = (centred**2).sum(axis=1, keepdims=True)
+    ones = np.ones_like(lengths)
+    squares = np.hstack([-2 * centred, lengths, ones]) @ np.hstack([centred, ones, lengths]).T
+    return np.asarray(np.sqrt(np.abs(squares.astype(np.float32))))
+
+
+def likeness(distances: Floats | Matrix) -> Matrix:
     """The correlation of two items' surprises."""
-    return np.exp(-distances.astype(np.float32))
+    return np.exp(np.negative(distances, dtype=np.float32))
 
 
 def factored(alike: Matrix, noise: Floats) -> Matrix:
     """The Cholesky factor of the rows' covariance."""
-    covariance = alike + np.diag(np.maximum(noise, LEAST_NOISE).astype(np.float32))
+    covariance = alike.copy()
+    np.fill_diagonal(covariance, 1 + np.maximum(noise, LEAST_NOISE))
     return np.asarray(spotrf(covariance.T, overwrite_a=True)[0])
 
 
@@ -135,14 +145,16 @@ def _search(points: Floats, owners: Index, surprises: Floats, weights: Floats) -
 
 def _slopes(points: Floats, surprises: Floats, noise: Floats) -> tuple[Floats, float]:
     """The log likelihood's slopes in the logs of each axis's scale and of the noise."""
-    distances = cdist(points, points)
+    distances = apart(points)
     alike = likeness(distances)
     factor = factored(alike, noise)
     loads = solved(factor, surprises)
     upper = spotri(factor, overwrite_c=True)[0]
     variance = loads @ surprises / len(points) + 1e-30
     by_noise = (loads**2 / variance - upper.diagonal()) @ noise / 2
-    pull = (np.outer(loads, loads / variance) - upper - upper.T) * alike
+    scaled = (loads / np.sqrt(variance)).astype(np.float32)
+    pull = (np.outer(scaled, scaled) - upper - upper.T) * alike
     pull /= np.maximum(distances, 1e-3)
     np.fill_diagonal(pull, 0)
+    pull = pull.astype(float)
     return (points * (pull @ points)).sum(axis=0) - pull.sum(axis=1) @ points**2, float(by_noise)

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from reportgen.pricing.models.base import Asked, Model, Training
-from reportgen.pricing.models.distances import Metric, factored, likeness, solved
+from reportgen.pricing.models.distances import Metric, apart, factored, likeness, solved
 from reportgen.pricing.rows import Floats, Index, Matrix
 
 # The solve is cubic, so the rows are halved until no tile has more than this.
-TILE, MOST_ROWS = 400, 40_000
+TILE, MOST_ROWS = 256, 40_000
 # The share of the linear fit that is taken as given, but for that of sizes, which all is.
 HEAD_START = 0.7
 # A surprise counts up to this many median surprises.
@@ -59,7 +59,7 @@ class Kriging(Model, frozen=True, tag="kriging"):
             tiles += np.split(tile[order], [len(tile) // 2])
         loads, nearest = [], []
         for tile in tiles:
-            alike = likeness(cdist(points[tile], points[tile]))
+            alike = likeness(apart(points[tile]))
             loads.append(solved(factored(alike, noise[tile]), surprises[tile]))
             np.fill_diagonal(alike, 0)
             nearest.append(alike.max(axis=1))
@@ -76,29 +76,27 @@ class Kriging(Model, frozen=True, tag="kriging"):
             float(np.quantile(np.concatenate(nearest), 1 - FAMILIAR)),
         )
 
-    def path(self, asked: Asked, choices: tuple[int, ...]) -> Floats:
+    def answer(self, asked: Asked, choices: tuple[int, ...]) -> tuple[Floats, Floats]:
         outcome = self.offset + asked.sizes + self.head_start * (asked.linear - asked.sizes)
-        for rows, alike, loads in self._compared(asked):
-            outcome[rows] += (alike * loads).sum(axis=1)
-        return np.asarray(outcome[None])
-
-    def doubt(self, asked: Asked) -> Floats:
-        nearest = np.empty(len(asked.x))
-        for rows, alike, _ in self._compared(asked):
+        points, nearest = self.metric(asked.x), np.empty(len(asked.x))
+        for rows, tile in self._tiles(points):
+            # Not `apart`, whose rounding varies with a row's place among those asked for.
+            alike = likeness(cdist(points[rows], self.points[tile]))
+            outcome[rows] += (alike * self.loads[tile]).sum(axis=1)
             nearest[rows] = alike.max(axis=1)
         unexplained = 1 - (nearest / max(self.familiar, 1e-6)) ** 2
-        return np.asarray(self.variance * unexplained.clip(0))
+        return outcome[None], self.variance * unexplained.clip(0)
 
-    def _compared(self, asked: Asked) -> Iterator[tuple[Index, Matrix, Floats]]:
-        """Some of the rows, their likeness to the rows of the tile they lie in, and its loads."""
-        points, at = self.metric(asked.x), np.zeros(len(asked.x), np.intp)
+    def _tiles(self, points: Floats) -> Iterator[tuple[Index, slice]]:
+        """Some of the points, and the rows of the tile in which they lie."""
+        at = np.zeros(len(points), np.intp)
         for _ in range(len(self.cuts).bit_length()):
             at = 2 * at + 1 + (np.einsum("ra,ra->r", points, self.planes[at]) > self.cuts[at])
         order = np.argsort(at, kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(at[order])) + 1):
-            own = slice(*self.ends[at[rows[0]] - len(self.cuts) :][:2])
+            tile = slice(*self.ends[at[rows[0]] - len(self.cuts) :][:2])
             for part in np.array_split(rows, len(rows) // 2000 + 1):
-                yield part, likeness(cdist(points[part], self.points[own])), self.loads[own]
+                yield part, tile
 
 
 def _longest_axis(points: Matrix) -> Floats:
