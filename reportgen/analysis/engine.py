@@ -32,7 +32,7 @@ from reportgen.analysis.evaluation.single_features import single_features
 from reportgen.analysis.evaluation.steadiness import measure_steadiness, probes
 from reportgen.analysis.evidence import Evidence, Priced
 from reportgen.analysis.fitting import fit_all
-from reportgen.pricing.market import Market
+from reportgen.pricing.market import guided
 from reportgen.pricing.periods import day_of, months_per_period, spelled
 from reportgen.pricing.pricer import Pricer
 from reportgen.pricing.quoting import Experience
@@ -132,9 +132,7 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
         single_feature = single.result()
 
     days, basis = design.everything.days, fits.basis
-    market = basis.market if basis else None
-    if guide:
-        market = (market or Market.flat(guide.end)).following(guide.days, guide.levels)
+    market = guided(basis.market if basis else None, guide)
     evidence = Evidence(
         table=table,
         study=study,

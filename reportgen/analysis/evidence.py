@@ -1,9 +1,15 @@
 """What the checks and the account of the market are drawn from, beside the results so far."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
+from typing import Self
+
+import numpy as np
 
 from reportgen.pricing.rows import Floats, Index
+from reportgen.pricing.selection import Attempt
 from reportgen.study import Study
 from reportgen.tables.table import Table
 
@@ -14,6 +20,12 @@ class Priced:
 
     index: Index
     prices: Floats
+
+    @classmethod
+    def of(cls, attempts: Sequence[Attempt]) -> Self:
+        """The rows that these attempts held out."""
+        index = np.concatenate([attempt.split.test for attempt in attempts])
+        return cls(index, np.concatenate([attempt.prices for attempt in attempts]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,3 +43,8 @@ class Evidence:
     restated: Floats
     # Whether any category had enough rows to be judged on its own.
     segments_judged: bool
+
+    @cached_property
+    def typical_price(self) -> float:
+        """The median of the restated prices."""
+        return float(np.median(self.restated))

@@ -196,8 +196,9 @@ class Accounts:
         fact, layout = self._facts[place], self._layout
         value = typical = None
         if fact.kind == "location":
-            finest = sorted(layout.places, key=lambda column: -len(layout.levels[column] or ()))
-            value = next(filter(None, (values[layout.names[column]] for column in finest)), None)
+            value = next(
+                filter(None, (values[layout.names[column]] for column in layout.finest)), None
+            )
         else:
             value = values[fact.name]
             typical = (

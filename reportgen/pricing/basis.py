@@ -206,7 +206,7 @@ def _tails(rows: Rows, logs: Floats, linear: Linear, log_price: bool) -> tuple[T
         if column not in terms.spans or column >= rows.layout.dates[-1] or len(knots) < 6:
             continue
         # A year or a coordinate spans too little of its own size to be one.
-        if knots[0] <= 0 or knots[-1] < 2 * knots[0] or column in rows.layout.dates:
+        if knots[0] <= 0 or knots[-1] < 1.5 * knots[0] or column in rows.layout.dates:
             continue
         values = rows.x[::step, column].astype(float)
         known = values > 0

@@ -9,7 +9,6 @@ import pandas as pd
 from reportgen.pricing import words
 from reportgen.pricing.periods import month_of, months_per_period
 from reportgen.pricing.rows import Floats, Layout, Matrix, Rows
-from reportgen.tables import headings
 from reportgen.tables.table import Table
 
 # With more labels than this, a new one is likely, and its words are what is known of it.
@@ -41,7 +40,7 @@ def rows_of(table: Table) -> Rows:
         coordinates=(names.index(north), names.index(east)) if table.coordinates else None,
         dates=of_kind("date"),
         places=of_kind("place"),
-        sizes=tuple(c for c in of_kind("numeric") if _is_size(names[c], table.units.get(names[c]))),
+        sizes=tuple(c for c in of_kind("numeric") if table.is_size(names[c])),
         timing=timing,
         trailing=tuple(
             c for c in of_kind("date") if c not in timing and _trails(columns[names[c]], days)
@@ -90,10 +89,6 @@ _LABELLED = ("category", "place")
 
 def _has_words(labels: tuple[str, ...]) -> bool:
     return len(labels) > MANY_LABELS and sum(" " in label for label in labels) > len(labels) / 2
-
-
-def _is_size(name: str, unit: str | None) -> bool:
-    return headings.SIZE.within(name) or headings.SIZE.within(unit or "")
 
 
 def _trails(column: Any, days: Floats) -> bool:

@@ -129,8 +129,7 @@ class Comparer:
 
     def place(self, row: Matrix) -> str | None:
         """The finest area that may be named."""
-        layout = self._likeness.sales.layout
-        finest = sorted(layout.places, key=lambda column: -len(layout.levels[column] or ()))
+        finest = self._likeness.sales.layout.finest
         return next((str(name) for c in finest if (name := self.shown_value(row, c))), None)
 
     def _words(self, row: Matrix) -> str | None:

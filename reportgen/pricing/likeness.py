@@ -11,6 +11,7 @@ from reportgen.pricing.facts import kilometres
 from reportgen.pricing.models.encoding import encode, means_of
 from reportgen.pricing.rows import Floats, Index, Matrix, Rows
 from reportgen.pricing.sales import Sales
+from reportgen.results.index import YEAR
 
 # The distances held in memory at once.
 CELLS = 1_000_000
@@ -54,6 +55,12 @@ class Likeness:
         share = min(NEIGHBOURHOOD / len(places), 0.2)
         return middle, places.T, max(0.1, float(np.median(np.quantile(apart, share, axis=1))))
 
+    def links(self, column: int) -> Floats:
+        """How closely each prepared column's ranks go with this one's, from 0 to 1."""
+        sample = self._scores[:, :2000]
+        lengths = np.linalg.norm(sample, axis=1) + 1e-9
+        return np.asarray(np.abs(sample @ sample[column]) / (lengths * lengths[column]))
+
     def nearest(
         self,
         x: Matrix,
@@ -80,7 +87,7 @@ class Likeness:
             theirs.append(np.nan_to_num(kilometres(x, self.layout) - middle).T * nearness / width)
         if recency and basis.market:
             for side, days in ((ours, sales.days[:among]), (theirs, x[:, basis.layout.day])):
-                years = np.nan_to_num((days.astype(float) - basis.market.end) / 365.25, nan=-2)
+                years = np.nan_to_num((days.astype(float) - basis.market.end) / YEAR, nan=-2)
                 side.append(recency * np.minimum(years, 0)[None])
         pool, asked = np.vstack(ours), np.vstack(theirs).T
         # Rows that tie are told apart by their order, and not by rounding.

@@ -8,6 +8,8 @@ import numpy as np
 from reportgen.pricing.models.linear import Levels
 from reportgen.pricing.periods import MONTH, start_of
 from reportgen.pricing.rows import Floats, Index, Part
+from reportgen.results.index import YEAR
+from reportgen.tables.guide import Guide
 
 AHEAD = 12
 # The ways in which a market may move, as standard deviations of its log level: steps that nothing
@@ -47,7 +49,7 @@ class Market(Part, frozen=True):
     def variance(self, days: Floats) -> Floats:
         """How unsure that level is."""
         within = np.interp(days, self.days, self.variances)
-        ahead, beyond = (np.maximum(days - day, 0) / 365.25 for day in (self.end, self.days[-1]))
+        ahead, beyond = (np.maximum(days - day, 0) / YEAR for day in (self.end, self.days[-1]))
         yearly = max(USUAL_DRIFT**2, 0 if self.guided else self.variances[-1])
         least = LEAST_DRIFT**2 * ahead**1.5
         return np.nan_to_num(np.maximum(within, least) + yearly * beyond**1.5)
@@ -64,6 +66,13 @@ class Market(Part, frozen=True):
             self.undated,
             guided=True,
         )
+
+
+def guided(market: Market | None, guide: Guide | None) -> Market | None:
+    """The market that moves with the user's own index, if any, past the table's end."""
+    if guide is None:
+        return market
+    return (market or Market.flat(guide.end)).following(guide.days, guide.levels)
 
 
 def fit_market(

@@ -6,9 +6,9 @@ import numpy as np
 
 from reportgen.errors import InputError
 from reportgen.pricing.rows import Floats, Index
-from reportgen.results.index import NoIndex, Step
+from reportgen.results.index import YEAR, NoIndex, Step
 
-MONTH = 365.25 / 12
+MONTH = YEAR / 12
 STEPS: dict[int, Step] = {1: "month", 3: "quarter", 12: "year"}
 # Fewer sales or months than this show noise, and no movement.
 FEWEST_SALES, SALES_PER_PERIOD, FEWEST_MONTHS = 100, 12, 5

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from reportgen.errors import InputError, cause_of
 from reportgen.pricing import model_file
 from reportgen.pricing.accounts import Accounts
 from reportgen.pricing.basis import Basis
-from reportgen.pricing.market import Market
+from reportgen.pricing.market import guided
 from reportgen.pricing.models.base import Asked, Model
 from reportgen.pricing.models.registry import MODELS, BuiltIn
 from reportgen.pricing.models.simple import Custom
@@ -36,6 +36,20 @@ else:
     Held = BuiltIn
 
 
+# Where the models of a blend disagree, its error is larger: by this multiple of their variance.
+DISAGREEMENT = 2
+
+
+class Answer(NamedTuple):
+    """A line of prices for each setting that the plan leaves open, and each row's doubt.
+
+    A doubt is a variance of the log price, on top of the usual one.
+    """
+
+    path: Floats
+    doubts: Floats
+
+
 class Plan(Struct, frozen=True, kw_only=True):
     """How to fit a pricer. The price is the mean of the models in `weights`."""
 
@@ -45,6 +59,16 @@ class Plan(Struct, frozen=True, kw_only=True):
     weights: dict[str, float] = {}
     # Each model's setting. One that is not here gives a price for every choice.
     settings: dict[str, int] = {}
+
+    def blended(self, answers: Mapping[str, Answer]) -> tuple[Floats, Floats]:
+        """The prices and doubts, from those of the models."""
+        own = [(weight, answers[name]) for name, weight in self.weights.items()]
+        prices = sum(weight * path[0] for weight, (path, _) in own)
+        doubts = sum(
+            weight * (doubts + DISAGREEMENT * np.log(path[0] / prices) ** 2)
+            for weight, (path, doubts) in own
+        )
+        return np.asarray(prices), np.asarray(doubts)
 
 
 class Pricer(Part, frozen=True, kw_only=True):
@@ -89,28 +113,24 @@ class Pricer(Part, frozen=True, kw_only=True):
 
     def following(self, guide: Guide | None) -> Self:
         """The pricer that moves with the user's own index past the table's end."""
-        if guide is None:
-            return self
-        market = (self.basis.market or Market.flat(guide.end)).following(guide.days, guide.levels)
-        return replace(self, basis=replace(self.basis, market=market))
+        return replace(self, basis=replace(self.basis, market=guided(self.basis.market, guide)))
 
     def price(self, x: Matrix) -> Floats:
         """One price for each row."""
         return self.priced(x)[0]
 
     def priced(self, x: Matrix) -> tuple[Floats, Floats]:
-        """The prices, and what being unlike every sale adds to the variance of their logarithms."""
-        prices, doubts = np.zeros((2, len(x)))
-        for block in (slice(start, start + BLOCK) for start in range(0, len(x), BLOCK)):
-            asked = self.basis.ask(x[block])
-            for name, weight in self.plan.weights.items():
-                path, doubt = self.answer(name, asked)
-                prices[block] += weight * path[0]
-                doubts[block] += weight * doubt
+        """The prices, and the models' doubts about them."""
+        blocks = []
+        for start in range(0, len(x), BLOCK):
+            asked = self.basis.ask(x[start : start + BLOCK])
+            answers = {name: self.answer(name, asked) for name in self.plan.weights}
+            blocks.append(self.plan.blended(answers))
+        prices, doubts = np.hstack(blocks)
         return prices, doubts
 
-    def answer(self, name: str, asked: Asked) -> tuple[Floats, Floats]:
-        """Those of one model, with a line of prices for each setting that the plan leaves open."""
+    def answer(self, name: str, asked: Asked) -> Answer:
+        """One model's prices and doubts."""
         model, settings = self.models[name], self.plan.settings
         prices, doubts = model.answer(
             asked, (settings[name],) if name in settings else model.choices
@@ -119,13 +139,15 @@ class Pricer(Part, frozen=True, kw_only=True):
             raise ValueError("it did not give one finite price for each row")
         low, high = self.bounds
         if not model.member:
-            return prices.clip(low, high) * (1 if model.yardstick else asked.carried), doubts
+            return Answer(
+                prices.clip(low, high) * (1 if model.yardstick else asked.carried), doubts
+            )
         if self.plan.log_price:
             prices = np.exp(prices.clip(np.log(low), np.log(high)) + asked.beyond)
         else:
             prices = np.maximum(prices.clip(low, high) + asked.beyond, low)
             doubts = doubts / prices[0] ** 2
-        return prices * asked.level, np.minimum(doubts, 1)
+        return Answer(prices * asked.level, np.minimum(doubts, 1))
 
     @cached_property
     def quoter(self) -> Quoter:

@@ -106,22 +106,21 @@ class Quoter:
         x = matrix_of(clients.columns, days, layout)
         own, earlier = sales.recognise(x, clients.keys, clients.listed)
         unknown = self._unknown(clients, x, own)
-        plain, filled = np.empty(len(x)), x.copy(order="F")
+        filled = x.copy(order="F")
         variances, helpful, relief = np.zeros(len(x)), np.full(len(x), -1), np.zeros(len(x))
-        unsure = market.variance(days) if market else np.zeros(len(x))
-        vague = np.asarray(unknown.any(axis=1))
-        if not vague.all():
-            plain[~vague], unlike = self._priced(pick(x, np.flatnonzero(~vague)))
-            unsure[~vague] += unlike
+        vague, guessed = np.asarray(unknown.any(axis=1)), np.empty(0)
         if vague.any():
             barred = self.groups_of(np.maximum(own, earlier))[vague]
             guesses = self.guesser.guess(x[vague], unknown[vague], barred)
-            plain[vague], variances[vague] = guesses.prices, guesses.variances
-            filled[vague], helpful[vague], relief[vague] = (
+            guessed, filled[vague], variances[vague] = (
+                guesses.prices,
                 guesses.filled,
-                guesses.helpful,
-                guesses.relief,
+                guesses.variances,
             )
+            helpful[vague], relief[vague] = guesses.helpful, guesses.relief
+        plain, unsure = self._priced(filled)
+        plain[vague] = guessed
+        unsure += market.variance(days) if market else 0
         unpulled, prices = self._with_own_sales(plain, own, earlier)
         outside, doubt = self._outside(x, unknown, prices)
         sizes = ranges.sizes(filled[:, : layout.day], prices, unsure)

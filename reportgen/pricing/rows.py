@@ -66,6 +66,11 @@ class Layout(Part, frozen=True):
         """The column of days since 1970."""
         return len(self.names)
 
+    @property
+    def finest(self) -> list[int]:
+        """The places, those with the most labels first."""
+        return sorted(self.places, key=lambda column: -len(self.levels[column] or ()))
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -110,6 +115,12 @@ class Rows:
 def pick(x: Matrix, index: Index) -> Matrix:
     """Select rows and keep each column contiguous."""
     return x.T.take(index, axis=1).T
+
+
+def middle(values: NDArray[np.floating]) -> Floats:
+    """The median along the last axis. NumPy sorts several times faster than it takes a median."""
+    ranked, count = np.sort(values), values.shape[-1]
+    return np.asarray(ranked[..., [(count - 1) // 2, count // 2]].mean(axis=-1, dtype=float))
 
 
 def covered(values: NDArray[np.floating]) -> tuple[float, float]:

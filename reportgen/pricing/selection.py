@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from reportgen.pricing import splits
 from reportgen.pricing.models.registry import BLEND, MODELS
-from reportgen.pricing.pricer import Plan, Pricer, fault_of
+from reportgen.pricing.pricer import Answer, Plan, Pricer, fault_of
 from reportgen.pricing.rows import Floats, Index, Rows, pick
 
 # Prices are modelled as logarithms unless plain prices do better by more than this: errors
@@ -29,22 +29,18 @@ class Attempt:
 
     split: splits.Split
     pricer: Pricer
-    paths: dict[str, Floats]
-    doubts: dict[str, Floats]
+    answers: dict[str, Answer]
     errors: dict[str, str]
-
-    def mean(self, weights: Mapping[str, float]) -> Floats:
-        """The weighted mean of these models' prices."""
-        return np.asarray(sum(weight * self.paths[name][0] for name, weight in weights.items()))
 
     @property
     def prices(self) -> Floats:
         """The pricer's own prices."""
-        return self.mean(self.pricer.plan.weights)
+        return self.pricer.plan.blended(self.answers)[0]
 
-    def doubt(self, plan: Plan) -> Floats:
-        """The variances that `Pricer.priced` would give under this plan."""
-        return np.asarray(sum(weight * self.doubts[name] for name, weight in plan.weights.items()))
+    @property
+    def doubts(self) -> Floats:
+        """Its doubts about them."""
+        return self.pricer.plan.blended(self.answers)[1]
 
 
 @dataclass(frozen=True)
@@ -74,16 +70,15 @@ def attempt(
 ) -> Attempt:
     """Fit and try the plan's models, or those of these `names`."""
     pricer = Pricer.fit(rows.take(split.train), plan, custom, names)
-    asked, errors = pricer.basis.ask(pick(rows.x, split.test)), dict(pricer.errors)
-    paths, doubts = {}, {}
+    asked, answers, errors = pricer.basis.ask(pick(rows.x, split.test)), {}, dict(pricer.errors)
     for name in pricer.models:
         try:
-            paths[name], doubts[name] = pricer.answer(name, asked)
+            answers[name] = pricer.answer(name, asked)
         except Exception as error:
             if not names:
                 raise
             errors[name] = fault_of(error)
-    return Attempt(split, pricer, paths, doubts, errors)
+    return Attempt(split, pricer, answers, errors)
 
 
 def log_price_helps(training: Rows, *, seed: int) -> bool:
@@ -104,11 +99,12 @@ def select(folds: Sequence[Attempt], actual: Floats) -> Selection:
     actual = actual[held_out]
     errors = {name: error for fold in folds for name, error in fold.errors.items()}
     models = {name: model for name, model in folds[0].pricer.models.items() if name not in errors}
-    prices, settings = {}, {}
+    answers, settings = {}, {}
     for name, model in models.items():
-        path = np.hstack([fold.paths[name] for fold in folds])
+        path, doubts = map(np.hstack, zip(*(fold.answers[name] for fold in folds), strict=True))
         settings[name] = model.choose(np.abs(path - actual).mean(axis=1))
-        prices[name] = path[bisect_right(model.choices, settings[name]) - 1]
+        answers[name] = Answer(path[None, bisect_right(model.choices, settings[name]) - 1], doubts)
+    prices = {name: answer.path[0] for name, answer in answers.items()}
     blend = _blend({name: prices[name] for name in models if models[name].member}, actual)
     if blend:
         prices[BLEND] = np.asarray(sum(weight * prices[name] for name, weight in blend.items()))
@@ -123,7 +119,7 @@ def select(folds: Sequence[Attempt], actual: Floats) -> Selection:
         blend=blend,
         held_out=held_out,
         prices=prices[recommended],
-        doubts=np.concatenate([fold.doubt(plan) for fold in folds]),
+        doubts=plan.blended(answers)[1],
         cv_mae=cv_mae,
         errors=errors,
         pricers=tuple(replace(fold.pricer, plan=plan) for fold in folds),

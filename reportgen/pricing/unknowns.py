@@ -1,8 +1,8 @@
 """Price clients whose facts are partly unknown, and say how much doubt that adds.
 
 The unknown facts are taken, in turn, from the sales most like the client in the known ones. A
-regression of the sales' estimates on the known facts says which of those matter now, and corrects
-for how each such donor still differs from the client.
+regression of the sales' estimates on the known facts says which of those tell of the unknown, and
+corrects for how each such donor still differs from the client.
 """
 
 from collections.abc import Callable
@@ -23,6 +23,13 @@ POOL, MOST_TERMS = 20_000, 500
 FEWEST_DONORS, MOST_DONORS = 4, 40
 # The donors' own spread counts as this share of the doubt, and that of all sales as the rest.
 LOCAL = 0.6
+# In choosing donors, a fact's own effect on the price counts this much beside what it implies.
+OWN_EFFECT = 0.05
+# A donor nearer than this, as a share of the usual error's square, is as good as the client's twin.
+TWIN = 0.02
+# A size does not choose the donors, so that more of it never costs less, unless it goes this
+# closely with an unknown fact, as a stone's weight does with its width.
+ALL_BUT_GIVES = 0.95
 # The clients priced at once.
 BATCH = 1000
 
@@ -75,7 +82,7 @@ class Guesser:
     def _design(self, z: Matrix) -> Matrix:
         z = encode(z, self._crowded)
         day = self._likeness.basis.layout.day
-        z[:, day] = z[:, day + 2 :: 3] = np.nan
+        z[:, day + 2 :: 3] = np.nan
         return z
 
     def guess(self, x: Matrix, unknown: Mask, barred: Index) -> Guesses:
@@ -113,37 +120,27 @@ class Guesser:
         slopes = np.zeros(len(known))
         slopes[known] = solved[:, 0]
         lost = max(0.0, float((self._all - slopes) @ self._moments))
-        same = self._columns[:, None] == self._columns
-        weights = np.sqrt(
-            np.bincount(self._columns, slopes * ((gram * same) @ slopes), len(hidden)).clip(0)
-        )
-        mapped = layout.coordinates and not hidden[layout.coordinates[0]]
-        donors, squares = likeness.nearest(
-            x,
-            weights,
-            count=int(np.clip(3 * MOST_DONORS * lost / self._error**2, FEWEST_DONORS, MOST_DONORS))
-            + 1,
-            among=POOL,
-            barred=barred,
-            nearness=0.3 * self._error if mapped else 0,
-        )
-        # The weights fall to nothing at the last donor, so that none enters with a jolt.
-        shares = (squares[:, -1:] - squares[:, :-1]) + 1e-7
-        shares, donors = shares / shares.sum(axis=1, keepdims=True), donors[:, :-1]
+        implied = slopes - self._all * known
+        donors, shares, strange = self._donors(x, hidden, barred, slopes, lost)
         filled = np.where(unknown, likeness.sales.x[donors], x[:, None])
         for column in (c for c in layout.trailing if unknown[c]):
             filled[:, :, column] += x[:, layout.day, None] - likeness.sales.days[donors]
         logs = np.log(self._price(filled.reshape(-1, x.shape[1]))).reshape(donors.shape)
-        implied = slopes - self._all * known
         terms = next(self._terms.blocks(self._design(likeness.basis.prepare(x))))[1]
         theirs = np.einsum("t,tr->r", implied.astype(np.float32), self._pool)[donors]
         tried = logs + np.einsum("t,tr->r", implied, terms)[:, None] - theirs
         middle = (shares * tried).sum(axis=1, keepdims=True)
-        spread = (shares * (tried - middle) ** 2).sum(axis=1) / (1 - (shares**2).sum(axis=1)).clip(
-            0.5
+        # Donors of another kind count for less, as in a median.
+        for _ in range(5):
+            trust = shares / np.maximum(np.abs(tried - middle), self._error)
+            middle = np.average(tried, 1, trust, keepdims=True)
+        freedom = np.maximum(1 - (shares**2).sum(axis=1), 0.5)
+        spread, general = (
+            (shares * (tried - middle) ** 2).sum(axis=1) / freedom,
+            (1 - LOCAL) * strange,
         )
         found.prices[rows] = np.exp(middle[:, 0])
-        found.variances[rows] = LOCAL * spread + (1 - LOCAL) * lost
+        found.variances[rows] = (1 - general) * spread + general * lost
         found.filled[rows] = filled[np.arange(len(x)), np.abs(logs - middle).argmin(axis=1)]
         # What is left of the unknown terms, and of the outcome, once the known are allowed for.
         left = gram[np.ix_(~known, ~known)] - sides[:, 1:].T @ solved[:, 1:]
@@ -158,6 +155,33 @@ class Guesser:
         if gains and lost:
             found.helpful[rows] = best = max(gains, key=gains.__getitem__)
             found.relief[rows] = min(1, gains[best] / lost)
+
+    def _donors(
+        self, x: Matrix, hidden: Mask, barred: Index, slopes: Floats, lost: float
+    ) -> tuple[Index, Floats, Floats]:
+        """Each client's donors, their shares, and how far these are from being its twins."""
+        likeness, known, error = self._likeness, ~hidden[self._columns], self._error
+        within = self._gram * (self._columns[:, None] == self._columns)
+        implied = (slopes - self._all) * known
+        told = implied * (within @ implied) + OWN_EFFECT * slopes * (within @ slopes)
+        weights = np.sqrt(np.bincount(self._columns, told, len(hidden)).clip(0))
+        for size in likeness.basis.linear.rising:
+            weights[size] *= (likeness.links(size)[hidden] > ALL_BUT_GIVES).any()
+        coordinates = likeness.layout.coordinates
+        donors, squares = likeness.nearest(
+            x,
+            weights,
+            count=1 + int(np.clip(3 * MOST_DONORS * lost / error**2, FEWEST_DONORS, MOST_DONORS)),
+            among=POOL,
+            barred=barred,
+            nearness=0.3 * error if coordinates and not hidden[coordinates[0]] else 0,
+        )
+        # The shares fall to nothing at the last donor, so that none enters with a jolt.
+        squares, last = squares[:, :-1], squares[:, -1:]
+        apart = squares + TWIN * error**2
+        shares = (last - squares + 1e-7) / apart
+        shares /= shares.sum(axis=1, keepdims=True)
+        return donors[:, :-1], shares, (shares * squares / apart).sum(axis=1)
 
     def _owners(self) -> Index:
         """For each term, the first prepared column of what a user would give with it."""

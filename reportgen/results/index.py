@@ -7,6 +7,8 @@ from reportgen.results.record import Record
 
 Step = Literal["month", "quarter", "year"]
 NoIndex = Literal["few_rows", "short_span"]
+# In days.
+YEAR = 365.25
 
 
 class Period(Record, frozen=True, kw_only=True):

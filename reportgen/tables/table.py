@@ -10,9 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from reportgen.results.data import Doubt, Dropped, Excluded, Kind, Source
+from reportgen.tables import headings
 from reportgen.tables.cells import Indices, Mask, Origins
 from reportgen.tables.schema import Schema
 from reportgen.tables.values.forms import Form
+from reportgen.tables.values.vocabulary import UNITS
 
 # A label that fewer items share may point to one home, or to one person.
 FEWEST_TO_SHOW = 3
@@ -110,6 +112,18 @@ class Table:
         if self.source_rows is None or self.source_origins is None:
             return [(self.source.name, int(position) + 1) for position in positions]
         return self.source_origins(self.source_rows[list(positions)])
+
+    def is_size(self, name: str) -> bool:
+        """Whether a number measures how large the item is, by its name or its unit."""
+        unit = self.units.get(name, "")
+        return UNITS.get(unit, ("",))[0] == "area" or any(map(headings.SIZE.within, (name, unit)))
+
+    @property
+    def amounts(self) -> dict[str, NDArray[np.float64]]:
+        """The numeric features, but for those that give the price away."""
+        leaks = {leak.name for leak in self.kept_leaks}
+        names = (n for n, kind in self.kinds.items() if kind == "numeric" and n not in leaks)
+        return {name: self.features[name].to_numpy() for name in names}
 
     def shows(self, column: str, label: str) -> bool:
         """Whether a label may be printed: several items share it, or `identify` asks for it."""

@@ -215,3 +215,4 @@ def test_a_file_of_format_1_still_gives_its_prices():
     now = pricer.quote(then.drop(columns=answers))
     assert now[answers].to_numpy() == pytest.approx(then[answers].to_numpy(), rel=1e-3)
     assert pricer.results.data.rows_used == 400
+    assert pricer.plan.weights.keys() >= {"kriging", "boosting"}

@@ -70,6 +70,36 @@ def test_more_floor_area_never_lowers_a_price():
         assert (np.diff(prices) > -1e-6 * prices[1:]).all()
 
 
+@pytest.mark.parametrize("known", [[], ["quality"], ["rooms", "age"]])
+def test_nor_does_it_when_other_facts_are_unknown(pricer, known):
+    for other in homes(4, seed=3)[known].to_dict("index").values():
+        prices = pricer.quote(pd.DataFrame(other | {"area": np.arange(45, 195.0, 3)})).price
+        assert (np.diff(prices) > 0).all()
+
+
+def test_facts_that_pick_out_a_product_give_its_price():
+    random = np.random.default_rng(0)
+    products = pd.DataFrame({"width": random.integers(20, 40, 150), "code": range(150)})
+    products = products.assign(height=random.permutation(150) + 50, grade=random.normal(size=150))
+    sold = products.sample(2500, replace=True, random_state=0).drop(columns="code")
+    sold["age"] = random.uniform(0, 9, 2500).round(2)
+    logs = 7 + sold.grade / 3 - sold.age / 30 + random.normal(0, 0.03, 2500)
+    sold = sold.assign(price=np.exp(logs).round(), grade=sold.grade.round(2))
+    quotes = fit(sold[:2000]).quote(sold[2000:][["width", "height", "age"]])
+    # The grade alone spreads prices by 33%, and the noise makes an error of 2%.
+    assert (quotes.price / sold.price[2000:] - 1).abs().median() < 0.05
+
+
+def test_the_date_tells_of_unknown_facts_where_the_mix_drifts():
+    frame = dated(homes(3000), days=1500)
+    years = (frame.sold - frame.sold.min()).dt.days / 365
+    frame["finish"] = (years + np.random.default_rng(5).normal(0, 0.3, 3000)).round(1)
+    frame["price"] = (frame.price * np.exp(frame.finish / 5)).round()
+    latest = frame[2400:][years[2400:] > 3]
+    quotes = fit(frame[:2400]).quote(latest.drop(columns=["price", "finish"]))
+    assert (quotes.price / latest.price).median() == pytest.approx(1, abs=0.03)
+
+
 def test_a_size_that_clearly_lowers_the_price_may():
     frame = homes(800)
     pricer = fit(frame.assign(price=frame.price / frame.area**2 * 1000))

@@ -10,6 +10,7 @@ from reportgen.analysis.evidence import Evidence
 from reportgen.pricing.periods import day_of
 from reportgen.results import Results
 from reportgen.results.checks import Check, Severity
+from reportgen.results.index import YEAR
 
 # Below this the test rows are too few to know the error to within about a quarter.
 FEWEST_ROWS = 200
@@ -41,7 +42,7 @@ def stale_data(r: Results, evidence: Evidence) -> Check:
     latest = date.fromisoformat(when + {4: "-12-31", 7: "-28"}.get(len(when), ""))
     dated = as_of is not None and as_of.lower() != "today"
     on = date(1970, 1, 1) + timedelta(day_of(as_of)) if dated else evidence.today
-    years = round(max(0, (on - latest).days) / 365.25, 1)
+    years = round(max(0, (on - latest).days) / YEAR, 1)
     if dated:
         case = "context_then" if collected else "table_then"
     else:
@@ -79,17 +80,11 @@ def leak(r: Results, evidence: Evidence) -> Check:
 
 def near_price(r: Results, evidence: Evidence) -> Check:
     """Flag a feature such as the list price, which is honest, but not every item has one."""
-    table = evidence.table
-
-    def is_near(name: str) -> bool:
-        values = table.features[name].to_numpy()
-        return bool((np.abs(values / table.prices - 1) <= NEAR_PRICE).mean() > 0.5)
-
-    leaks = {leak.name for leak in table.kept_leaks}
-    amounts = [n for n, kind in table.kinds.items() if kind == "numeric" and n not in leaks]
+    amounts, prices = evidence.table.amounts, evidence.table.prices
     if not amounts:
         return skipped("no_amounts")
-    columns = tuple(filter(is_near, amounts))
+    near = {name: np.abs(values / prices - 1) <= NEAR_PRICE for name, values in amounts.items()}
+    columns = tuple(name for name in near if near[name].mean() > 0.5)
     return judged(bool(columns), "warning", len(columns), 0, columns=columns)
 
 

@@ -51,12 +51,7 @@ def better_estimate(r: Results, evidence: Evidence) -> Check:
     The size is its typical error, and the limit the model's on the same rows.
     """
     table, test = evidence.table, evidence.test
-    leaks = {leak.name for leak in table.kept_leaks}
-    rivals = {
-        name: table.features[name].to_numpy()
-        for name, kind in table.kinds.items()
-        if kind == "numeric" and name not in leaks
-    }
+    rivals = table.amounts
     if r.estimates and table.estimates is not None:
         rivals[r.estimates.column] = table.estimates
     compared, better = False, []

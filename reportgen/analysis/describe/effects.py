@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from reportgen.analysis.describe.hedonic import Hedonic, within
 from reportgen.analysis.describe.strata import FEWEST_ITEMS
-from reportgen.analysis.describe.terms import Curve, Kinds, Term, is_size, nested, term_of
+from reportgen.analysis.describe.terms import Curve, Kinds, Term, nested, term_of
 from reportgen.pricing.rows import Floats, Index
 from reportgen.results.market import Effect
 from reportgen.tables.table import Table
@@ -85,7 +85,7 @@ def _twin(
     at = [position[term.name] for term in earlier]
     with_each = links[position[curve.name], at]
     nearest, link = earlier[np.abs(with_each).argmax()], np.abs(with_each).max()
-    sizes = is_size(table, curve.name) and is_size(table, nearest.name)
+    sizes = table.is_size(curve.name) and table.is_size(nearest.name)
     explained = with_each @ np.linalg.solve(links[np.ix_(at, at)], with_each)
     return nearest if link > (TWIN_SIZES if sizes else TWINS) or explained > EXPLAINED else None
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
-from reportgen.analysis.describe.strata import BEND, TINY, middle, softened
+from reportgen.analysis.describe.strata import BEND, TINY, softened
 from reportgen.analysis.describe.terms import Kinds, Term
-from reportgen.pricing.rows import Floats, Index
+from reportgen.pricing.rows import Floats, Index, middle
 
 # A column is dropped if those before it leave less than this share of its variation. A kind
 # needs more than the bends of a curve do, as it gets a figure of its own.

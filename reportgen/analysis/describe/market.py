@@ -8,11 +8,12 @@ from reportgen.analysis.describe.effects import Choice, choose_terms, effects_of
 from reportgen.analysis.describe.geography import map_of
 from reportgen.analysis.describe.places import areas_of, patches_of, place_codes
 from reportgen.analysis.describe.strata import FEWEST_ITEMS, Labels, levels, medians, some_items
-from reportgen.analysis.describe.terms import DAYS_IN_YEAR, curve_of, is_size
+from reportgen.analysis.describe.terms import curve_of
 from reportgen.analysis.evidence import Evidence
 from reportgen.pricing.rows import Floats, Index
 from reportgen.pricing.workers import workers
 from reportgen.results import Results
+from reportgen.results.index import YEAR
 from reportgen.results.market import Area, Areas
 from reportgen.tables.table import Table
 
@@ -28,16 +29,15 @@ def describe_market(results: Results, evidence: Evidence) -> Results:
     table, areas = evidence.table, areas_of(evidence.table)
     rows = some_items(table.items, FITTED_ROWS)
     prices, places = np.log(evidence.restated[rows]), patches_of(table, rows, areas)
-    typical = float(np.median(evidence.restated))
     with workers(1):
         choice = choose_terms(table, _features(results, table), rows, prices, places)
         terms = choice.terms
         if table.dates is not None and (
-            dated := curve_of("", table.dates, rows, step=DAYS_IN_YEAR, supple=True)
+            dated := curve_of("", table.dates, rows, step=YEAR, supple=True)
         ):
             terms = [dated, *terms]
         model = hedonic.fit(terms, rows, prices, places, table.items[rows])
-        results = replace(results, effects=effects_of(table, choice, model, typical))
+        results = replace(results, effects=effects_of(table, choice, model, evidence.typical_price))
         if areas is None and table.coordinates is None:
             return results
         mapped = some_items(table.items, MAPPED_ROWS)
@@ -63,8 +63,8 @@ def _features(results: Results, table: Table) -> list[str]:
     names = [name for name in names[:MOST_FEATURES] if name not in codes]
     # A model may lean on a part, such as one floor's area. The whole goes more closely with price.
     by_link = (link.feature for link in results.relationships if link.feature in names)
-    size = next((name for name in by_link if is_size(table, name)), None)
-    if not any(is_size(table, name) for name in names[:4]):
+    size = next((name for name in by_link if table.is_size(name)), None)
+    if not any(table.is_size(name) for name in names[:4]):
         return names
     return sorted(names, key=lambda name: name != size)
 
@@ -84,7 +84,7 @@ def _doubt(model: hedonic.Hedonic, areas: Labels, rows: Index) -> Floats:
 
 
 def _size(table: Table, choice: Choice) -> str | None:
-    links = {n: choice.links[-1, i] for n, i in choice.numbers.items() if is_size(table, n)}
+    links = {n: choice.links[-1, i] for n, i in choice.numbers.items() if table.is_size(n)}
     return next((name for name, link in links.items() if link >= SIZE_LINK), None)
 
 
@@ -135,7 +135,7 @@ def _rank(
         count=len(ranked),
         unranked=len(areas.names) - len(ranked),
         differ=bool(gap > max(strict[top] + strict[bottom], 0.005)),
-        typical_price=float(np.median(evidence.restated)),
+        typical_price=evidence.typical_price,
         size_column=size,
         price_per_size=float(np.median(per_size)) if per_size.size else None,
     )

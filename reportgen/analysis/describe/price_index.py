@@ -8,7 +8,7 @@ from reportgen.pricing.basis import Basis
 from reportgen.pricing.market import AHEAD, Market
 from reportgen.pricing.periods import MONTH, STEPS, month_of, periods_of, spelled, start_of
 from reportgen.pricing.rows import Floats
-from reportgen.results.index import Period, PriceIndex, Valuation
+from reportgen.results.index import YEAR, Period, PriceIndex, Valuation
 from reportgen.results.models import Span
 
 Z = 1.96
@@ -35,8 +35,8 @@ def describe_index(basis: Basis, days: Floats, prices: Floats) -> PriceIndex | N
         change, low, high = np.expm1(power * (size + np.array([0, -margin, margin]))).tolist()
         return change, Span(low=low, high=high)
 
-    year = min(365.25, middles[-1] - middles[0])
-    annual, whole = move(middles[-1] - year, 365.25 / year), move(middles[0])
+    year = min(YEAR, middles[-1] - middles[0])
+    annual, whole = move(middles[-1] - year, YEAR / year), move(middles[0])
     return PriceIndex(
         step=STEPS[months],
         periods=tuple(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
-from reportgen.pricing.rows import Floats, Index
+from reportgen.pricing.rows import Floats, Index, middle
 from reportgen.tables.table import Table
 
 # Fewer different items than this say too little about an area, or a kind, to print a figure.
@@ -61,12 +61,6 @@ def some_items(items: Index, most: int) -> Index:
         return np.arange(len(items))
     draws = np.random.default_rng(0).random(items.max() + 1)[items]
     return np.flatnonzero(draws <= np.partition(draws, most)[most])
-
-
-def middle(values: Floats) -> Floats:
-    """The median along the last axis. NumPy sorts several times faster than it takes a median."""
-    ranked, count = np.sort(values), values.shape[-1]
-    return (ranked[..., (count - 1) // 2] + ranked[..., count // 2]) / 2
 
 
 def medians(values: Floats, codes: Index, count: int) -> Floats:

@@ -7,10 +7,9 @@ import numpy as np
 
 from reportgen.analysis.describe.strata import FEWEST_ITEMS, Labels, labels_of
 from reportgen.pricing.rows import Floats, Index
-from reportgen.tables import headings
+from reportgen.results.index import YEAR
 from reportgen.tables.table import Table
 
-DAYS_IN_YEAR = 365.25
 MOST_KINDS = 20
 # A column with more labels than this names things rather than kinds of thing.
 MOST_LABELS = 400
@@ -102,7 +101,7 @@ def term_of(table: Table, name: str, rows: Index, *, supple: bool) -> Term | Non
     """The feature's term, shaped by these rows; none if they hardly vary in it."""
     kind = table.kinds[name]
     if kind in ("numeric", "date"):
-        step = DAYS_IN_YEAR if kind == "date" else None
+        step = YEAR if kind == "date" else None
         return curve_of(name, table.features[name].to_numpy(), rows, step=step, supple=supple)
     if kind == "flag":
         codes = np.nan_to_num(table.features[name].to_numpy(), nan=2).astype(np.intp)
@@ -188,11 +187,6 @@ def _comparison(
     start = min(round(middle / step) * step, floor(high / step + 1e-9) * step - step)
     start = max(start, low)
     return float(f"{start:.12g}"), float(f"{start + step:.12g}")
-
-
-def is_size(table: Table, name: str) -> bool:
-    """Whether a number measures how large the item is."""
-    return table.units.get(name) in ("m²", "ft²", "yd²") or headings.SIZE.within(name)
 
 
 def nested(one: Labels, other: Labels, rows: Index) -> bool:

@@ -13,7 +13,6 @@ from reportgen.analysis.evaluation.holdout import pooled_headline
 from reportgen.analysis.evidence import Priced
 from reportgen.analysis.fitting import Fits
 from reportgen.pricing.ranges import Ranges
-from reportgen.pricing.selection import Attempt
 from reportgen.results.index import Backtest
 from reportgen.results.models import Headline, Segment, StressTest
 from reportgen.study.report import Analysis
@@ -46,7 +45,7 @@ def assess(table: Table, design: Design, fits: Fits, settings: Analysis) -> Asse
         level=settings.interval,
         cost=settings.underpricing_cost,
     )
-    expected = ranges.sizes(test.plain().x, predicted, fits.exam.doubt(fits.selection.plan))
+    expected = ranges.sizes(test.plain().x, predicted, fits.exam.doubts)
     tested = Ranged.of(test.y, predicted, test.groups, expected, ranges)
     headline = pooled_headline(
         rows, fits.repeats or [fits.exam], "cross_validation" if fits.repeats else "test"
@@ -59,7 +58,7 @@ def assess(table: Table, design: Design, fits: Fits, settings: Analysis) -> Asse
         shuffled, headline = headline, pooled_headline(rows, fits.later, "later_sales")
     held_out = Priced(np.append(usual.index, design.split.test), np.append(usual.prices, predicted))
     if fits.later:
-        hard = _pooled(fits.later)
+        hard = Priced.of(fits.later)
         since = iso_date(table, rows.days[hard.index].min())
         forward = stress.stress_test(
             rows, hard, held_out, stress.FORWARD_RATIO, column=table.date_column, since=since
@@ -67,7 +66,7 @@ def assess(table: Table, design: Design, fits: Fits, settings: Analysis) -> Asse
     if fits.areas:
         new_areas = stress.stress_test(
             rows,
-            _pooled(fits.areas),
+            Priced.of(fits.areas),
             held_out,
             stress.AREA_RATIO,
             column=design.area_column,
@@ -84,8 +83,3 @@ def assess(table: Table, design: Design, fits: Fits, settings: Analysis) -> Asse
         new_areas=new_areas,
         segments=stress.weak_segments(rows, table, usual),
     )
-
-
-def _pooled(attempts: list[Attempt]) -> Priced:
-    index = np.concatenate([attempt.split.test for attempt in attempts])
-    return Priced(index, np.concatenate([attempt.prices for attempt in attempts]))

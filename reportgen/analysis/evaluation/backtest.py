@@ -8,6 +8,7 @@ import numpy as np
 
 from reportgen.analysis.evaluation.coverage import Ranged
 from reportgen.analysis.evaluation.metrics import percentage_errors
+from reportgen.analysis.evidence import Priced
 from reportgen.pricing.periods import MONTH, month_of, spelled, start_of
 from reportgen.pricing.ranges import Ranges
 from reportgen.pricing.rows import Floats, Index, Mask, Rows, pick
@@ -58,9 +59,9 @@ def backtest(
     `known` has the size of each row whose error shaped `ranges`, and NaN for the others. A cut's
     ranges are calibrated on the other cuts.
     """
-    index = np.concatenate([attempt.split.test for attempt in attempts])
+    later = Priced.of(attempts)
+    index, prices = later.index, later.prices
     which = np.repeat(np.arange(len(attempts)), [len(attempt.split.test) for attempt in attempts])
-    prices = np.concatenate([attempt.prices for attempt in attempts])
     actual, days, groups = rows.y[index], rows.days[index], rows.groups[index]
     sizes = ranges.sizes(pick(rows.plain().x, index), prices)
     sizes = np.where(np.isnan(known[index]), sizes, known[index])
@@ -68,7 +69,7 @@ def backtest(
     for number, attempt in enumerate(attempts):
         own, market, step = which == number, attempt.pricer.basis.market, rows.layout.months
         assert market is not None
-        unsure = market.variance(days[own]) + attempt.doubt(attempt.pricer.plan)
+        unsure = market.variance(days[own]) + attempt.doubts
         sizes[own] = np.sqrt(sizes[own] ** 2 + unsure)
         flat[own] /= np.exp(market.level(days[own]))
         starts.append(month_of(days[own]).min(keepdims=True) // step * step)

@@ -14,10 +14,9 @@ from reportgen.analysis.describe.strata import (
     Levels,
     levels,
     medians,
-    middle,
     some_items,
 )
-from reportgen.pricing.rows import Floats, Index
+from reportgen.pricing.rows import Floats, Index, middle
 from reportgen.results.ratios import AreaRatios, DecileRatios, Equity, Ratios, Tilt
 from reportgen.tables.table import Table
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.analysis.evaluation.metrics import (
     Bootstrap,
@@ -28,18 +29,18 @@ NAMED_SUSPECTS, LISTED_SUSPECTS = 3, 200
 
 def pooled_headline(rows: Rows, attempts: Sequence[Attempt], basis: Basis) -> Headline:
     """The headline figures over the rows that these attempts held out."""
-    index = np.concatenate([attempt.split.test for attempt in attempts])
-    prices = np.concatenate([attempt.prices for attempt in attempts])
+    pooled = Priced.of(attempts)
+    actual, groups = rows.y[pooled.index], rows.groups[pooled.index]
     medians = [np.full(len(a.split.test), np.median(rows.y[a.split.train])) for a in attempts]
-    return headline(rows.y[index], prices, np.concatenate(medians), rows.groups[index], basis=basis)
+    return headline(actual, pooled.prices, np.concatenate(medians), groups, basis=basis)
 
 
 def compare_models(test: Rows, exam: Attempt, selection: Selection) -> tuple[Model, ...]:
     """Score each model, and test its distance from the recommended one by a paired bootstrap."""
     bootstrap, errors = Bootstrap(test.groups), selection.errors | exam.errors
-    prices = {model: path[0] for model, path in exam.paths.items()}
+    prices = {model: answer.path[0] for model, answer in exam.answers.items()}
     if selection.blend and selection.blend.keys() <= prices.keys():
-        prices[BLEND] = exam.mean(selection.blend)
+        prices[BLEND] = replace(selection.plan, weights=selection.blend).blended(exam.answers)[0]
     best = np.abs(prices[selection.recommended] - test.y)
     models = [Model(id=model, standing="failed", error=error) for model, error in errors.items()]
     for model, predicted in prices.items():

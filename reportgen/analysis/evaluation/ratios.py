@@ -6,11 +6,10 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from reportgen.analysis.describe.places import areas_of
-from reportgen.analysis.describe.strata import middle
 from reportgen.analysis.evaluation.equity import with_equity
 from reportgen.analysis.evaluation.metrics import Bootstrap, scored, standing
 from reportgen.analysis.evidence import Evidence
-from reportgen.pricing.rows import Floats, Index
+from reportgen.pricing.rows import Floats, Index, middle
 from reportgen.results.ratios import Estimates, Ratios
 
 # The IAAO Standard on Ratio Studies, for homes.

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from itertools import pairwise, product
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -12,6 +12,7 @@ from reportgen.pricing.models.booster import Booster
 from reportgen.pricing.models.encoding import SPARSE, category_means, encode, means_of
 from reportgen.pricing.models.terms import BLOCK
 from reportgen.pricing.rows import Floats, Index, Matrix, Part
+from reportgen.results.index import YEAR
 
 # The trees start from this share of the linear fit, the larger the more of the outcome it explains.
 # That keeps its smooth slopes, and leaves them room to correct it.
@@ -25,7 +26,7 @@ DEARNESS = 0.5
 AS_GOOD, STILL_LEARNING = 0.003, 0.01
 STREET, DISTRICT = 6, 16
 # A week and a year. Unless one explains this share of what is left, it only makes prices jitter.
-CYCLES, CYCLE_SHARE = (7.0, 365.25), 0.01
+CYCLES, CYCLE_SHARE = (7.0, YEAR), 0.01
 
 
 class Surroundings(Part, frozen=True):
@@ -35,7 +36,6 @@ class Surroundings(Part, frozen=True):
     stretch: Floats
     places: Matrix
     values: Matrix
-    district: int = 24
 
     @classmethod
     def fit(cls, training: Training) -> Self | None:
@@ -48,7 +48,7 @@ class Surroundings(Part, frozen=True):
             return None
         values = np.array([outcome, outcome - training.fitted], dtype=np.float32)[:, known]
         stretch = np.array([1, np.cos(np.radians(np.median(places[known, 0])))])
-        return cls(columns, stretch, places[known], values, DISTRICT)
+        return cls(columns, stretch, places[known], values)
 
     @cached_property
     def _tree(self) -> KDTree:
@@ -61,11 +61,11 @@ class Surroundings(Part, frozen=True):
         known = np.flatnonzero(~np.isnan(places).any(axis=1))
         for start in range(0, len(known), BLOCK):
             part = known[start : start + BLOCK]
-            found = np.asarray(self._tree.query(places[part] * self.stretch, self.district + 1)[1])
+            found = np.asarray(self._tree.query(places[part] * self.stretch, DISTRICT + 1)[1])
             if own:
                 itself = found == np.arange(start, start + len(part))[:, None]
                 found = np.where(itself.cumsum(axis=1)[:, :-1], found[:, 1:], found[:, :-1])
-            near = self.values[:, found[:, : self.district]]
+            near = self.values[:, found[:, :DISTRICT]]
             columns[:, part] = np.vstack([near[:, :, :STREET].mean(axis=2), near.mean(axis=2)])
         return columns.T
 
@@ -83,7 +83,7 @@ class Features(Part, frozen=True):
     cycles: tuple[tuple[int, float], ...]
 
     def __call__(self, x: Matrix, linear: Floats, *, own: bool) -> Matrix:
-        """Columns with categories as means; the surroundings, the calendar, the linear fit."""
+        """Columns with categories as means; the surroundings, the calendar, and `linear`."""
         encoded = encode(x, self.means)
         for column, last in self.dates.items():
             np.minimum(encoded[:, column], last, out=encoded[:, column])
@@ -104,12 +104,11 @@ class Boosting(Model, frozen=True, tag="boosting"):
     member: ClassVar[bool] = True
     features: Features
     head_start: float
+    held_back: float
     offset: float
     # The typical residual. The trees work in this unit, so that the settings suit any currency.
     unit: float
     trees: Booster
-    # Trees that hold none back see the whole linear fit, and others see it less its sizes.
-    held_back: float = 0
 
     @classmethod
     def fit(cls, training: Training, most: int) -> Self:
@@ -139,28 +138,15 @@ class Boosting(Model, frozen=True, tag="boosting"):
         weights = training.weights
         if training.log_price:
             weights = weights * np.exp(DEARNESS * (training.fitted - outcome.mean()).clip(-3, 3))
-        # A table that was still learning gets larger trees, as well as more.
-        root, finer = len(rows) ** 0.5, 2 if most > cls.choices[-1] else 1
-        offered = min(1, np.clip(x.shape[1] / 2, 8, 60) / x.shape[1])
         trees = Booster.grow(
             x,
             (remainder - offset) / unit,
             weights / weights.mean(),
             most,
-            objective="huber",
-            alpha=1.2,
-            learning_rate=float(np.interp(np.log10(len(rows)), [3, 4.7], [0.135, 0.24])),
-            num_leaves=int(np.clip(root / 3, 8, 63) * finer),
-            min_data_in_leaf=int(np.clip(root / 6 / finer, 3, 20)),
-            max_bin=int(np.clip(0.6 * root, 63, 127) * finer),
-            feature_fraction=offered,
-            feature_fraction_bynode=min(1, 0.5 / offered) if x.shape[1] > 2 else 1,
             monotone_constraints=rising.astype(int).tolist(),
-            boost_from_average=False,
-            feature_pre_filter=False,
-            force_col_wise=True,
+            **_settings(*x.shape, finer=2 if most > cls.choices[-1] else 1),
         )
-        return cls(features, head_start, offset, unit, trees, HELD_BACK)
+        return cls(features, head_start, HELD_BACK, offset, unit, trees)
 
     @classmethod
     def choose(cls, errors: Floats) -> int:
@@ -169,11 +155,30 @@ class Boosting(Model, frozen=True, tag="boosting"):
         return cls.choices[int((errors <= (1 + AS_GOOD) * errors.min()).argmax())]
 
     def path(self, asked: Asked, choices: tuple[int, ...]) -> Floats:
-        sizes = asked.sizes * bool(self.held_back)
-        x = np.ascontiguousarray(self.features(asked.x, asked.linear - sizes, own=False))
+        x = np.ascontiguousarray(self.features(asked.x, asked.linear - asked.sizes, own=False))
         steps = [self.trees.between(x, done, until) for done, until in pairwise((0, *choices))]
-        start = self.offset + self.head_start * (asked.linear - self.held_back * sizes)
+        start = self.offset + self.head_start * (asked.linear - self.held_back * asked.sizes)
         return np.asarray(start + self.unit * np.cumsum(np.array(steps), axis=0))
+
+
+def _settings(rows: int, features: int, *, finer: int) -> dict[str, Any]:
+    """LightGBM's, for a table of this shape. One that was still learning gets `finer` trees."""
+    root, digits = rows**0.5, np.log10(rows)
+    offered = min(1, np.clip(features / 2, 8, 60) / features)
+    return {
+        "objective": "huber",
+        "alpha": float(np.interp(digits, [3, 4], [1.2, 0.9])),
+        "learning_rate": float(np.interp(digits, [3, 4.7], [0.135, 0.24])),
+        "num_leaves": int(np.clip(root / 3, 8, 63) * finer),
+        "min_data_in_leaf": int(np.clip(root / 6 / finer, 3, 20)),
+        "max_bin": int(np.clip(0.6 * root, 63, 127) * finer),
+        # A tree of a narrow table needs all its features, so there each split draws its own half.
+        "feature_fraction": offered,
+        "feature_fraction_bynode": min(1, 0.5 / offered) if features > 2 else 1,
+        "boost_from_average": False,
+        "feature_pre_filter": False,
+        "force_col_wise": True,
+    }
 
 
 def _phase(days: Matrix, cycle: float) -> Matrix:

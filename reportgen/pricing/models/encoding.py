@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from reportgen.pricing.rows import Floats, Index, Matrix, Part, Rows
+from reportgen.pricing.rows import Floats, Index, Matrix, Part, Rows, middle
 
 # A category's mean counts as this many rows of the overall mean, so that rare ones stay modest.
 PRIOR_ROWS = 5
@@ -61,7 +61,5 @@ class Encoder(Part, frozen=True):
 
 def median_of(values: Matrix) -> float:
     """The median of the values that are present, or 0 if none is."""
-    present = np.sort(values[~np.isnan(values)])
-    if not present.size:
-        return 0.0
-    return (float(present[(present.size - 1) // 2]) + float(present[present.size // 2])) / 2
+    present = values[~np.isnan(values)]
+    return float(middle(present)) if present.size else 0.0

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from reportgen.results.clients import Client, Comparable, Contribution, Grade, Position, Value
+from reportgen.results.index import YEAR
 from reportgen.results.market import Geography
 from reportgen.results.record import Record
 from reportgen.results.report import Results
@@ -269,7 +270,7 @@ def _side(r: Results, p: Position) -> Outside:
 def _obstacle(r: Results, days: int) -> Obstacle:
     """Why the estimate may not set a price. A saved model may be asked about a far later day."""
     limit = next((check.limit for check in r.checks if check.code == "stale_data"), None)
-    if limit and days / 365.25 > limit:
+    if limit and days / YEAR > limit:
         return "old"
     if r.verdict == "use":
         return None

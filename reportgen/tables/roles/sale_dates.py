@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from reportgen.errors import InputError
 from reportgen.tables import headings
@@ -35,7 +36,7 @@ class SaleDates:
             return column
         lookup = column.lookup.astype(float)
         lookup[column.codes[np.isnan(self.days)]] = np.nan
-        return replace(column, lookup=lookup)
+        return structs.replace(column, lookup=lookup)
 
 
 def without_placeholders(column: Column) -> Column:
@@ -55,7 +56,7 @@ def without_placeholders(column: Column) -> Column:
     if len(gaps) > MOST_PLACEHOLDERS:
         return column
     lookup = np.where(np.isin(column.lookup, gaps), np.nan, column.lookup)
-    return replace(column, lookup=lookup, gap_days=tuple(gaps.tolist()))
+    return structs.replace(column, lookup=lookup, gap_days=tuple(gaps.tolist()))
 
 
 def find_sale_dates(

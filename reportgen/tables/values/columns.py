@@ -1,12 +1,13 @@
 """Give a column its type: number, flag, date, category or place."""
 
 import re
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
+from msgspec import Struct, field
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from reportgen.errors import InputError
@@ -26,23 +27,14 @@ from reportgen.tables.values.numerals import Mark, Numerals, read_numerals
 FEW_VALUES = 30
 
 
-@dataclass(frozen=True)
-class Column:
-    """A typed column, and how its cells were written, so that clients are read alike."""
+class Written(Struct, frozen=True, kw_only=True):
+    """How a column's cells were written, so that clients are read alike."""
 
-    name: str
-    kind: Kind
-    codes: Indices
-    # By code: the number, or the position in `labels`. The last entry is for empty cells.
-    lookup: Floats | Indices
-    labels: NDArray[np.object_] = field(default_factory=lambda: np.empty(0, object))
     measure: Measure | None = None
     mark: Mark | None = None
     order: Order | None = None
     # The words that stood where a number or a date was missing.
     gap_words: frozenset[str] = frozenset()
-    # By code: whether the cell says that nothing is known, unlike "Penthouse" among floors.
-    blank: Mask | None = None
     # The last digits of a postcode that were cut off.
     cut: int = 0
     postcode: bool = False
@@ -53,6 +45,19 @@ class Column:
     gap_days: tuple[float, ...] = ()
     # Only the first number in each cell counts.
     loose: bool = False
+
+
+class Column(Written, frozen=True):
+    """A typed column."""
+
+    name: str
+    kind: Kind
+    codes: Indices
+    # By code: the number, or the position in `labels`. The last entry is for empty cells.
+    lookup: Floats | Indices
+    labels: NDArray[np.object_] = field(default_factory=lambda: np.empty(0, object))
+    # By code: whether the cell says that nothing is known, unlike "Penthouse" among floors.
+    blank: Mask | None = None
 
     @property
     def labelled(self) -> bool:

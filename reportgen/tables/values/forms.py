@@ -3,19 +3,24 @@
 from typing import Literal
 
 import numpy as np
-from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.results.data import Kind
 from reportgen.tables.cells import Cells, Floats, Indices, Mask
 from reportgen.tables.names import quoted
 from reportgen.tables.values.addresses import towns
-from reportgen.tables.values.amounts import MAX_MAGNITUDE, Measure, feature_mark, read_amounts
+from reportgen.tables.values.amounts import MAX_MAGNITUDE, feature_mark, read_amounts
 from reportgen.tables.values.categories import read_answers, read_labels
-from reportgen.tables.values.columns import Column, blank_cells, days_or_numbers, first_only
+from reportgen.tables.values.columns import (
+    Column,
+    Written,
+    blank_cells,
+    days_or_numbers,
+    first_only,
+)
 from reportgen.tables.values.conventions import Conventions
-from reportgen.tables.values.dates import Order, dates_in_format, read_dates
-from reportgen.tables.values.numerals import Mark, read_numerals
+from reportgen.tables.values.dates import dates_in_format, read_dates
+from reportgen.tables.values.numerals import read_numerals
 from reportgen.tables.values.texts import text_column
 
 # Where the table has more blanks than this, the models have learned what a blank means.
@@ -24,22 +29,12 @@ USUAL_BLANKS = 0.05
 ZERO_DAYS = (-25_569, -25_568, -25_567)
 
 
-class Form(Struct, frozen=True, kw_only=True):
+class Form(Written, frozen=True, kw_only=True):
     """A `Column` without its rows."""
 
     name: str
     kind: Kind | Literal["text"]
     labels: tuple[str, ...] = ()
-    measure: Measure | None = None
-    mark: Mark | None = None
-    order: Order | None = None
-    gap_words: frozenset[str] = frozenset()
-    cut: int = 0
-    postcode: bool = False
-    part: int = 0
-    format: str | None = None
-    gap_days: tuple[float, ...] = ()
-    loose: bool = False
     # What an empty cell stands for, if for anything.
     empty: float | None = None
     often_blank: bool = False
@@ -58,19 +53,10 @@ def form_of(column: Column, rows: Indices | slice, *, reworded: bool = False) ->
         name=column.name,
         kind=column.kind,
         labels=tuple(column.categories(rows).categories) if column.labelled else (),
-        measure=column.measure,
-        mark=column.mark,
-        order=column.order,
-        gap_words=column.gap_words,
-        cut=column.cut,
-        postcode=column.postcode,
-        part=column.part,
-        format=column.format,
-        gap_days=column.gap_days,
-        loose=column.loose,
         empty=None if np.isnan(empty) else empty,
         often_blank=bool(column.unknown(rows).mean() >= USUAL_BLANKS),
         reworded=reworded,
+        **{key: getattr(column, key) for key in Written.__struct_fields__},
     )
 
 
