@@ -81,6 +81,14 @@ def become_worker(scratch: str, last_act: Callable[[], object] = lambda: None) -
     threading.Thread(target=watch, daemon=True).start()
 
 
+def no_idle_threads() -> None:
+    """Spare this process and its children BLAS's threads, which spin as they start and go unused.
+
+    It counts only before NumPy is loaded.
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def cores() -> int:
     """The processors that this process may use."""
     if hasattr(os, "sched_getaffinity"):

@@ -14,7 +14,7 @@ from pathlib import Path
 from subprocess import PIPE
 
 from reportgen.errors import ReportgenError
-from reportgen.processes import use_scratch
+from reportgen.processes import no_idle_threads, use_scratch
 from reportgen.render.documents import Documents, draw
 from reportgen.render.fonts import FAMILY
 from reportgen.results import Overview, Results
@@ -90,6 +90,7 @@ def _warm_up(formats: Collection[str]) -> None:
 def _serve(expected: list[str]) -> None:
     # The process lives for one report, and collecting its many layout objects takes a while.
     gc.disable()
+    no_idle_threads()
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     _warm_up(expected)
     results, formats = pickle.load(sys.stdin.buffer)
