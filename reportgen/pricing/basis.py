@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.pricing import words
-from reportgen.pricing.market import Market, fit_market
+from reportgen.pricing.market import Market, fit_market, unrest_of
 from reportgen.pricing.models.base import Asked, Training
 from reportgen.pricing.models.linear import Linear
 from reportgen.pricing.periods import periods_of
@@ -71,12 +71,15 @@ class Basis(Part, frozen=True, kw_only=True):
             level = market.level(days)
             outcome = logs - level if log_price else rows.y / np.exp(level)
             linear = replace(linear, centre=float((fitted.periods.levels[periods] - level).mean()))
-        elif not np.isnan(days).all():
-            market = Market.flat(float(np.nanmax(days)))
         if not (periods.any() and log_price):
             linear, fitted = Linear.fit(rows, outcome, weights)
         z[:, layout.day] = days
         own = linear.centre + fitted.curves
+        if market is None and (dated := np.flatnonzero(~np.isnan(days))).size:
+            some = dated[:: len(dated) // 5000 + 1]
+            levels = (outcome - own)[some] + linear.parts(z[some])[:, layout.day]
+            unrest = unrest_of(days[some], levels / (1 if log_price else rows.y.mean()))
+            market = Market.flat(float(np.nanmax(days)), unrest)
         for place, bag in enumerate(bags):
             left = outcome - own
             bound = 4 * np.median(np.abs(left))

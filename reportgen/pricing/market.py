@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from reportgen.pricing.models.linear import Levels
-from reportgen.pricing.periods import MONTH, start_of
+from reportgen.pricing.periods import MONTH, SALES_PER_PERIOD, start_of
 from reportgen.pricing.rows import Floats, Index, Part
 from reportgen.results.index import YEAR
 from reportgen.tables.guide import Guide
@@ -36,11 +36,13 @@ class Market(Part, frozen=True):
     undated: float = 0.0
     # The user's own index has taken the place of the forecast.
     guided: bool = False
+    # Without an index: the variance that a year adds, going by how far prices moved in the table.
+    unrest: float = 0.0
 
     @classmethod
-    def flat(cls, end: float) -> Self:
-        """The market of a table that shows no movement."""
-        return cls(end, np.array([end]), np.zeros(1), np.zeros(1))
+    def flat(cls, end: float, unrest: float = 0.0) -> Self:
+        """The market of a table that can have no index."""
+        return cls(end, np.array([end]), np.zeros(1), np.zeros(1), unrest=unrest)
 
     def level(self, days: Floats) -> Floats:
         """The log level on each day."""
@@ -51,7 +53,7 @@ class Market(Part, frozen=True):
         within = np.interp(days, self.days, self.variances)
         ahead, beyond = (np.maximum(days - day, 0) / YEAR for day in (self.end, self.days[-1]))
         yearly = max(USUAL_DRIFT**2, 0 if self.guided else self.variances[-1])
-        least = LEAST_DRIFT**2 * ahead**1.5
+        least = LEAST_DRIFT**2 * ahead**1.5 + np.minimum(self.unrest * ahead, 1)
         return np.nan_to_num(np.maximum(within, least) + yearly * beyond**1.5)
 
     def following(self, days: Floats, levels: Floats) -> Self:
@@ -73,6 +75,19 @@ def guided(market: Market | None, guide: Guide | None) -> Market | None:
     if guide is None:
         return market
     return (market or Market.flat(guide.end)).following(guide.days, guide.levels)
+
+
+def unrest_of(days: Floats, levels: Floats) -> float:
+    """The yearly variance of a random walk that would move as the rows' log `levels` clearly do."""
+    days, levels = days[~np.isnan(days)], levels[~np.isnan(days)]
+    quarters = np.searchsorted(np.quantile(days, [0.25, 0.5, 0.75]), days)
+    parts = [own for n in range(4) if len(own := levels[quarters == n]) >= SALES_PER_PERIOD]
+    if len(parts) < 2:
+        return 0.0
+    luck = np.mean([own.var() / len(own) for own in parts])
+    moved = np.var([own.mean() for own in parts], ddof=1) - 4 * luck
+    # A walk varies about its own mean by a sixth of the variance that it gains meanwhile.
+    return float(6 * max(moved, 0) * YEAR / max(np.ptp(days), MONTH))
 
 
 def fit_market(

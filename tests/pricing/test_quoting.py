@@ -269,3 +269,15 @@ def test_a_cars_name_stands_in_for_its_specifications():
         quotes = pricer.quote(rows[["model", "age"]])
         assert (quotes.price / new.price - 1).abs().median() < 0.13
         assert new.price.between(quotes.low, quotes.high).mean() > 0.86
+
+
+@pytest.mark.parametrize(("monthly", "widest"), [(0, 1.5), (0.12, 9)])
+def test_a_short_table_that_moves_fast_widens_the_range_ahead(monthly, widest):
+    frame = dated(homes(1600), days=180)
+    months = (frame.sold - frame.sold.min()).dt.days / 30
+    frame["price"] = (frame.price * np.exp(monthly * months)).round()
+    pricer, later = fit(frame[months < 3]), frame[months >= 3]
+    quotes = pricer.quote(later.drop(columns="price"))
+    assert pricer.results.no_index == "short_span"
+    assert later.price.between(quotes.low, quotes.high).mean() > 0.85
+    assert quotes.fsd.median() < widest * 0.05
