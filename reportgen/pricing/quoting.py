@@ -112,11 +112,8 @@ class Quoter:
         if vague.any():
             barred = self.groups_of(np.maximum(own, earlier))[vague]
             guesses = self.guesser.guess(x[vague], unknown[vague], barred)
-            guessed, filled[vague], variances[vague] = (
-                guesses.prices,
-                guesses.filled,
-                guesses.variances,
-            )
+            guessed, variances[vague] = guesses.prices, guesses.variances
+            filled[vague] = guesses.filled
             helpful[vague], relief[vague] = guesses.helpful, guesses.relief
         plain, unsure = self._priced(filled)
         plain[vague] = guessed

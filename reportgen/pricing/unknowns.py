@@ -21,7 +21,7 @@ from reportgen.pricing.rows import Floats, Index, Mask, Matrix, Rows
 POOL, MOST_TERMS = 20_000, 500
 # The more the unknown facts matter, the more donors it takes to average their luck out.
 FEWEST_DONORS, MOST_DONORS = 4, 40
-# The donors' own spread counts as this share of the doubt, and that of all sales as the rest.
+# The donors' own spread is at least this share of the doubt, and that of all sales the rest.
 LOCAL = 0.6
 # In choosing donors, a fact's own effect on the price counts this much beside what it implies.
 OWN_EFFECT = 0.05
@@ -135,10 +135,8 @@ class Guesser:
             trust = shares / np.maximum(np.abs(tried - middle), self._error)
             middle = np.average(tried, 1, trust, keepdims=True)
         freedom = np.maximum(1 - (shares**2).sum(axis=1), 0.5)
-        spread, general = (
-            (shares * (tried - middle) ** 2).sum(axis=1) / freedom,
-            (1 - LOCAL) * strange,
-        )
+        spread = (shares * (tried - middle) ** 2).sum(axis=1) / freedom
+        general = (1 - LOCAL) * strange
         found.prices[rows] = np.exp(middle[:, 0])
         found.variances[rows] = (1 - general) * spread + general * lost
         found.filled[rows] = filled[np.arange(len(x)), np.abs(logs - middle).argmin(axis=1)]

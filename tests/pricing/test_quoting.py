@@ -79,9 +79,9 @@ def test_nor_does_it_when_other_facts_are_unknown(pricer, known):
 
 def test_facts_that_pick_out_a_product_give_its_price():
     random = np.random.default_rng(0)
-    products = pd.DataFrame({"width": random.integers(20, 40, 150), "code": range(150)})
+    products = pd.DataFrame({"width": random.integers(20, 40, 150)})
     products = products.assign(height=random.permutation(150) + 50, grade=random.normal(size=150))
-    sold = products.sample(2500, replace=True, random_state=0).drop(columns="code")
+    sold = products.sample(2500, replace=True, random_state=0)
     sold["age"] = random.uniform(0, 9, 2500).round(2)
     logs = 7 + sold.grade / 3 - sold.age / 30 + random.normal(0, 0.03, 2500)
     sold = sold.assign(price=np.exp(logs).round(), grade=sold.grade.round(2))

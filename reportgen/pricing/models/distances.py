@@ -102,11 +102,12 @@ def _first_weights(training: Training, spread: Floats) -> Floats:
     layout, influence = training.rows.layout, training.linear.influence(training.rows.x)
     words = slice(layout.dates[-1] + 2, None, 3)
     influence[words] = spread[words]
-    weights = np.sqrt(influence + influence.mean() / 2 + 1e-12) * (spread > 0)
+    weights = np.sqrt(influence + influence.mean() / 2 + 1e-12)
     if layout.coordinates:
         weights[list(layout.coordinates)] = 1.5 * weights.max()
     weights[list(training.linear.rising)] = 0
-    weights[spread == 0] = weights[np.argsort(-weights, kind="stable")[MOST_FEATURES:]] = 0
+    weights[spread == 0] = 0
+    weights[np.argsort(-weights, kind="stable")[MOST_FEATURES:]] = 0
     return np.asarray(weights / (2 * np.linalg.norm(weights) or 1))
 
 
