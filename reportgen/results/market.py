@@ -14,7 +14,7 @@ class Effect(Record, frozen=True, kw_only=True):
     """What it is worth to have `to` instead of `start`, other things equal.
 
     `amount` is `share` of `typical_price`, and `low` and `high` are its 95% interval. A "tangled"
-    effect has the wrong sign on its face, because `partner` is held still.
+    effect misleads, because `partner` is held still: that turns its sign, or gives it away.
     """
 
     feature: str

@@ -18,7 +18,7 @@ from reportgen.tables.table import Table
 MOST_COLUMNS, ROWS_PER_COLUMN = 110, 6
 # The first few features get curves with more bends.
 SUPPLE = 4
-# A number says nothing of its own if other numbers explain this share of it, or place does.
+# A fact says nothing of its own if other facts explain this share of it, or place does.
 EXPLAINED = 0.9
 # Correlations: of numbers too close to part, of two sizes likewise, and of any worth a word.
 TWINS, TWIN_SIZES, RELATED = 0.92, 0.8, 0.3
@@ -115,6 +115,12 @@ def effects_of(table: Table, choice: Choice, model: Hedonic, typical: float) -> 
     # Among many effects some pass the usual test by luck, so a clear one must pass a stricter.
     margins = model.margins(contrasts, [0.05, 0.05 / len(asked)])
     figures = np.vstack([contrasts @ model.weights, margins]).T
+    # Where other facts give one away, no two items differ in it alone.
+    stand_ins = {
+        term.name: other.name or table.date_column
+        for (term, *_, contrast), (gap, _, strict) in zip(asked, figures, strict=True)
+        if abs(gap) > strict and (other := model.stand_in(contrast, EXPLAINED))
+    }
     effects = []
     for (term, start, to, _), (gap, margin, strict) in zip(asked, figures, strict=True):
         if misfit := _misfit(term, model):
@@ -122,6 +128,8 @@ def effects_of(table: Table, choice: Choice, model: Hedonic, typical: float) -> 
         low, share, high = np.expm1(np.clip([gap - margin, gap, gap + margin], -20, 20)).tolist()
         clear = abs(gap) > max(strict, LEAST_SHARE)
         partner, against = _partner(table, term.name, choice, gap)
+        if term.name in stand_ins:
+            partner, against = stand_ins[term.name], True
         change = _change(term)
         effects.append(
             Effect(

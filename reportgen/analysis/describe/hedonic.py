@@ -52,6 +52,22 @@ class Hedonic:
         freedom = np.maximum(1.5 * variance**2 / fourth, 2)
         return np.asarray(stdtrit(freedom, 1 - np.c_[alarms] / 2) * np.sqrt(variance))
 
+    def stand_in(self, contrast: Floats, share: float) -> Term | None:
+        """If other terms give away this share of a contrast, the one that does most to it."""
+        gram, contrast = np.linalg.inv(self.inverse), contrast[self.kept]
+        weights = self.inverse @ contrast
+        alone, others = 0.0, []
+        for term, span in zip(self.terms, self.spans, strict=True):
+            own = np.flatnonzero((span.start <= self.kept) & (self.kept < span.stop))
+            block = gram[np.ix_(own, own)]
+            if contrast[own].any():
+                alone = float(contrast[own] @ np.linalg.solve(block, contrast[own]))
+            else:
+                others.append((weights[own] @ block @ weights[own], term))
+        if not others or alone > (1 - share) * (contrast @ weights):
+            return None
+        return max(others, key=lambda other: other[0])[1]
+
 
 def sums(columns: Floats, codes: Index, count: int) -> Floats:
     """Each column's total in each group."""

@@ -105,6 +105,22 @@ def test_a_sign_that_only_a_partner_makes_is_not_shown(boston):
     assert (rooms.case, rooms.partner, rooms.shown) == ("tangled", "size", False)
 
 
+def test_a_kind_that_other_facts_give_away_gets_no_figure(boston):
+    random = np.random.default_rng(0)
+    diesel, age = random.random(3000) < 0.2, random.integers(1, 9, 3000)
+    engine = np.where(diesel, 2000, random.choice([1300, 1400, 1600], 3000))
+    engine[:45] = 2000
+    fuel = np.where(diesel, "diesel", random.choice(["petrol", "gas"], 3000, p=[0.9, 0.1]))
+    value = 9 + 0.8 * (engine == 2000) - 0.6 * diesel - 0.1 * age + random.normal(0, 0.05, 3000)
+    cars = pd.DataFrame({"fuel": fuel, "engine": engine, "age": age, "price": np.exp(value)})
+    results = described(boston, evidence_of(cars))
+    found = effect_of(results, "fuel")
+    assert (found.to, found.case, found.partner) == ("diesel", "tangled", "engine")
+    shown = {effect.feature for effect in results.effects if effect.shown}
+    assert "age" in shown
+    assert "fuel" not in shown
+
+
 def test_an_odd_tail_does_not_tilt_the_typical_item(boston):
     random = np.random.default_rng(0)
     vintage = random.random(4000) < 0.03
