@@ -75,11 +75,8 @@ class Basis(Part, frozen=True, kw_only=True):
             linear, fitted = Linear.fit(rows, outcome, weights)
         z[:, layout.day] = days
         own = linear.centre + fitted.curves
-        if market is None and (dated := np.flatnonzero(~np.isnan(days))).size:
-            some = dated[:: len(dated) // 5000 + 1]
-            levels = (outcome - own)[some] + linear.parts(z[some])[:, layout.day]
-            unrest = unrest_of(days[some], levels / (1 if log_price else rows.y.mean()))
-            market = Market.flat(float(np.nanmax(days)), unrest)
+        if market is None and not np.isnan(days).all():
+            market = _without_index(rows, linear, outcome - own, 1 if log_price else rows.y.mean())
         for place, bag in enumerate(bags):
             left = outcome - own
             bound = 4 * np.median(np.abs(left))
@@ -200,6 +197,16 @@ def _prepared(x: Matrix, layout: Layout) -> Matrix:
     for place, text in enumerate(layout.texts):
         z[:, score_column(layout, place) + 2] = words.year_in(x, text)
     return z
+
+
+def _without_index(rows: Rows, linear: Linear, left: Floats, unit: float) -> Market:
+    """A flat market, as restless as the date's curve and what is `left` show prices to be."""
+    day = rows.layout.dates[-1]
+    days = rows.x[:, day].astype(float)
+    dated = np.flatnonzero(~np.isnan(days))
+    some = dated[:: len(dated) // 5000 + 1]
+    levels = (left[some] + linear.parts(rows.x[some])[:, day]) / unit
+    return Market.flat(float(np.nanmax(days)), unrest_of(days[some], levels))
 
 
 def _tails(rows: Rows, logs: Floats, linear: Linear, log_price: bool) -> tuple[Tail, ...]:

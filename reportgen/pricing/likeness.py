@@ -55,11 +55,12 @@ class Likeness:
         share = min(NEIGHBOURHOOD / len(places), 0.2)
         return middle, places.T, max(0.1, float(np.median(np.quantile(apart, share, axis=1))))
 
-    def links(self, column: int) -> Floats:
-        """How closely each prepared column's ranks go with this one's, from 0 to 1."""
+    @cached_property
+    def links(self) -> Floats:
+        """How closely the ranks of each two prepared columns go together, from 0 to 1."""
         sample = self._scores[:, :2000]
-        lengths = np.linalg.norm(sample, axis=1) + 1e-9
-        return np.asarray(np.abs(sample @ sample[column]) / (lengths * lengths[column]))
+        sample = sample / (np.linalg.norm(sample, axis=1, keepdims=True) + 1e-9)
+        return np.asarray(np.abs(sample @ sample.T))
 
     def nearest(
         self,

@@ -79,7 +79,6 @@ def guided(market: Market | None, guide: Guide | None) -> Market | None:
 
 def unrest_of(days: Floats, levels: Floats) -> float:
     """The yearly variance of a random walk that would move as the rows' log `levels` clearly do."""
-    days, levels = days[~np.isnan(days)], levels[~np.isnan(days)]
     quarters = np.searchsorted(np.quantile(days, [0.25, 0.5, 0.75]), days)
     parts = [own for n in range(4) if len(own := levels[quarters == n]) >= SALES_PER_PERIOD]
     if len(parts) < 2:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from reportgen.pricing import model_file
 from reportgen.pricing.accounts import Accounts
 from reportgen.pricing.basis import Basis
 from reportgen.pricing.market import guided
-from reportgen.pricing.models.base import Asked, Model
+from reportgen.pricing.models.base import Answer, Asked, Model
 from reportgen.pricing.models.registry import MODELS, BuiltIn
 from reportgen.pricing.models.simple import Custom
 from reportgen.pricing.models.terms import BLOCK
@@ -38,16 +38,6 @@ else:
 
 # Where the models of a blend disagree, its error is larger: by this multiple of their variance.
 DISAGREEMENT = 2
-
-
-class Answer(NamedTuple):
-    """A line of prices for each setting that the plan leaves open, and each row's doubt.
-
-    A doubt is a variance of the log price, on top of the usual one.
-    """
-
-    path: Floats
-    doubts: Floats
 
 
 class Plan(Struct, frozen=True, kw_only=True):

@@ -27,7 +27,7 @@ BELIEVABLE = 3
 # Beyond the table, the doubt is this share of the change that the trend would bring.
 BEYOND_DOUBT = 0.5
 
-Priced = Callable[[Matrix], tuple[Floats, Floats]]
+Pricing = Callable[[Matrix], tuple[Floats, Floats]]
 
 
 class Experience(Part, frozen=True, kw_only=True):
@@ -71,7 +71,7 @@ class Quotes:
 class Quoter:
     """Prices clients. What only some of them need is worked out when first asked for."""
 
-    def __init__(self, basis: Basis, priced: Priced, experience: Experience) -> None:
+    def __init__(self, basis: Basis, priced: Pricing, experience: Experience) -> None:
         self.basis, self._priced, self.experience = basis, priced, experience
         self.layout, self.sales, self.ranges = basis.layout, experience.sales, experience.ranges
         # The usual log error, as a yardstick for distances.

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -10,8 +11,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.pricing import splits
+from reportgen.pricing.models.base import Answer
 from reportgen.pricing.models.registry import BLEND, MODELS
-from reportgen.pricing.pricer import Answer, Plan, Pricer, fault_of
+from reportgen.pricing.pricer import Plan, Pricer, fault_of
 from reportgen.pricing.rows import Floats, Index, Rows, pick
 
 # Prices are modelled as logarithms unless plain prices do better by more than this: errors
@@ -32,15 +34,19 @@ class Attempt:
     answers: dict[str, Answer]
     errors: dict[str, str]
 
+    @cached_property
+    def _blended(self) -> tuple[Floats, Floats]:
+        return self.pricer.plan.blended(self.answers)
+
     @property
     def prices(self) -> Floats:
         """The pricer's own prices."""
-        return self.pricer.plan.blended(self.answers)[0]
+        return self._blended[0]
 
     @property
     def doubts(self) -> Floats:
         """Its doubts about them."""
-        return self.pricer.plan.blended(self.answers)[1]
+        return self._blended[1]
 
 
 @dataclass(frozen=True)
@@ -106,13 +112,14 @@ def select(folds: Sequence[Attempt], actual: Floats) -> Selection:
         answers[name] = Answer(path[None, bisect_right(model.choices, settings[name]) - 1], doubts)
     prices = {name: answer.path[0] for name, answer in answers.items()}
     blend = _blend({name: prices[name] for name in models if models[name].member}, actual)
+    plan = replace(folds[0].pricer.plan, weights=blend, settings=settings)
     if blend:
-        prices[BLEND] = np.asarray(sum(weight * prices[name] for name, weight in blend.items()))
+        prices[BLEND] = plan.blended(answers)[0]
     cv_mae = {name: float(np.abs(p - actual).mean()) for name, p in prices.items()}
     rivals = (name for name in cv_mae if not (name in MODELS and MODELS[name].yardstick))
     recommended = min(rivals, key=cv_mae.__getitem__)
-    weights = blend if recommended == BLEND else {recommended: 1.0}
-    plan = replace(folds[0].pricer.plan, weights=weights, settings=settings)
+    if recommended != BLEND:
+        plan = replace(plan, weights={recommended: 1.0})
     return Selection(
         plan=plan,
         recommended=recommended,

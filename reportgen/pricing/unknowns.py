@@ -121,7 +121,7 @@ class Guesser:
         slopes[known] = solved[:, 0]
         lost = max(0.0, float((self._all - slopes) @ self._moments))
         implied = slopes - self._all * known
-        donors, shares, strange = self._donors(x, hidden, barred, slopes, lost)
+        donors, shares, strange = self._donors(x, hidden, barred, slopes, implied, lost)
         filled = np.where(unknown, likeness.sales.x[donors], x[:, None])
         for column in (c for c in layout.trailing if unknown[c]):
             filled[:, :, column] += x[:, layout.day, None] - likeness.sales.days[donors]
@@ -155,16 +155,15 @@ class Guesser:
             found.relief[rows] = min(1, gains[best] / lost)
 
     def _donors(
-        self, x: Matrix, hidden: Mask, barred: Index, slopes: Floats, lost: float
+        self, x: Matrix, hidden: Mask, barred: Index, slopes: Floats, implied: Floats, lost: float
     ) -> tuple[Index, Floats, Floats]:
         """Each client's donors, their shares, and how far these are from being its twins."""
-        likeness, known, error = self._likeness, ~hidden[self._columns], self._error
+        likeness, error = self._likeness, self._error
         within = self._gram * (self._columns[:, None] == self._columns)
-        implied = (slopes - self._all) * known
         told = implied * (within @ implied) + OWN_EFFECT * slopes * (within @ slopes)
         weights = np.sqrt(np.bincount(self._columns, told, len(hidden)).clip(0))
         for size in likeness.basis.linear.rising:
-            weights[size] *= (likeness.links(size)[hidden] > ALL_BUT_GIVES).any()
+            weights[size] *= (likeness.links[size, hidden] > ALL_BUT_GIVES).any()
         coordinates = likeness.layout.coordinates
         donors, squares = likeness.nearest(
             x,

@@ -83,8 +83,11 @@ def near_price(r: Results, evidence: Evidence) -> Check:
     amounts, prices = evidence.table.amounts, evidence.table.prices
     if not amounts:
         return skipped("no_amounts")
-    near = {name: np.abs(values / prices - 1) <= NEAR_PRICE for name, values in amounts.items()}
-    columns = tuple(name for name in near if near[name].mean() > 0.5)
+    columns = tuple(
+        name
+        for name, values in amounts.items()
+        if (np.abs(values / prices - 1) <= NEAR_PRICE).mean() > 0.5
+    )
     return judged(bool(columns), "warning", len(columns), 0, columns=columns)
 
 

@@ -51,7 +51,7 @@ def better_estimate(r: Results, evidence: Evidence) -> Check:
     The size is its typical error, and the limit the model's on the same rows.
     """
     table, test = evidence.table, evidence.test
-    rivals = table.amounts
+    rivals = dict(table.amounts)
     if r.estimates and table.estimates is not None:
         rivals[r.estimates.column] = table.estimates
     compared, better = False, []

@@ -1,7 +1,7 @@
 """What every model is given, and what it must do."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -45,6 +45,16 @@ class Asked:
     carried: Floats
 
 
+class Answer(NamedTuple):
+    """A line of prices for each setting that the plan leaves open, and each row's doubt.
+
+    A doubt is a variance of the log price, on top of the usual one.
+    """
+
+    path: Floats
+    doubts: Floats
+
+
 class Model(Part, frozen=True, tag_field="model"):
     """One way to price. Its tag is its id in the results."""
 
@@ -69,6 +79,6 @@ class Model(Part, frozen=True, tag_field="model"):
         """One line of estimates for each choice."""
         raise NotImplementedError
 
-    def answer(self, asked: Asked, choices: tuple[int, ...]) -> tuple[Floats, Floats]:
-        """The `path`, and the variance of each row beyond the usual, if the model can tell."""
-        return self.path(asked, choices), np.zeros(len(asked.x))
+    def answer(self, asked: Asked, choices: tuple[int, ...]) -> Answer:
+        """The `path`, with doubts if the model can tell them."""
+        return Answer(self.path(asked, choices), np.zeros(len(asked.x)))

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from reportgen.pricing.models.base import Asked, Model, Training
+from reportgen.pricing.models.base import Answer, Asked, Model, Training
 from reportgen.pricing.models.distances import Metric, apart, factored, likeness, solved
 from reportgen.pricing.rows import Floats, Index, Matrix
 
@@ -76,7 +76,7 @@ class Kriging(Model, frozen=True, tag="kriging"):
             float(np.quantile(np.concatenate(nearest), 1 - FAMILIAR)),
         )
 
-    def answer(self, asked: Asked, choices: tuple[int, ...]) -> tuple[Floats, Floats]:
+    def answer(self, asked: Asked, choices: tuple[int, ...]) -> Answer:
         outcome = self.offset + asked.sizes + self.head_start * (asked.linear - asked.sizes)
         points, nearest = self.metric(asked.x), np.empty(len(asked.x))
         for rows, tile in self._tiles(points):
@@ -85,7 +85,7 @@ class Kriging(Model, frozen=True, tag="kriging"):
             outcome[rows] += (alike * self.loads[tile]).sum(axis=1)
             nearest[rows] = alike.max(axis=1)
         unexplained = 1 - (nearest / max(self.familiar, 1e-6)) ** 2
-        return outcome[None], self.variance * unexplained.clip(0)
+        return Answer(outcome[None], self.variance * unexplained.clip(0))
 
     def _tiles(self, points: Floats) -> Iterator[tuple[Index, slice]]:
         """Some of the points, and the rows of the tile in which they lie."""
