@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.analysis.evaluation.steadiness import UNSTEADY, wobble
-from reportgen.pricing.models.tree import PriceTree
+from reportgen.pricing.models.tree import Tree
 from reportgen.pricing.pricer import Pricer
 from reportgen.results.clients import Client, ClientSummary, Mispriced
 from reportgen.tables.table import Clients
@@ -20,7 +20,7 @@ def price_clients(
     asked: Clients,
     *,
     detailed: int,
-    trees: Sequence[PriceTree],
+    trees: Sequence[Tree],
     refitted: Sequence[Pricer],
     pool: Executor,
 ) -> tuple[Client, ...]:

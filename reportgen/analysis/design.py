@@ -50,7 +50,7 @@ class Design:
 def design_for(table: Table, settings: Analysis) -> Design:
     """Draw every split."""
     everything, seed = rows_of(table), settings.cv_seed
-    effort = plan(len(everything), max(1, everything.layout.day))
+    effort = plan(len(everything), max(1, everything.layout.day), settings.test_share)
     chosen = splits.sample(everything.groups, most=effort.model_rows, seed=settings.seed)
     rows = everything if len(chosen) == len(everything) else everything.take(chosen)
     split = _holdout(rows.groups, settings)
@@ -59,7 +59,7 @@ def design_for(table: Table, settings: Analysis) -> Design:
     )
     cuts = backtest.cuts(rows)
     lottery = len(np.unique(rows.groups[split.test])) < LOTTERY_ROWS
-    area_column, areas = stress.area_split(rows, table)
+    area_column, areas = stress.area_split(rows, table, most=len(folds[0].train))
     return Design(
         effort=effort,
         everything=everything,

@@ -52,6 +52,8 @@ from reportgen.version import VERSION
 
 LIBRARIES = ("scikit-learn", "lightgbm", "pandas", "numpy")
 SHOWN_FEATURES = 5
+# On a smaller table, threads spend longer waiting for one another than they save.
+THREADED_CELLS = 3000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +81,7 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
     design = design_for(table, settings)
     layout, test = design.rows.layout, design.rows.take(design.split.test)
     split = Split(*(design.chosen[part] for part in design.split))
-    with workers(request.jobs) as pool:
+    with workers(request.jobs if design.rows.x.size > THREADED_CELLS else 1) as pool:
         described = pool.submit(statistics.describe_data, table)
         relationships = relate(table, pool)
         final = request.keep or bool(asked)
@@ -99,10 +101,8 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
         importance, importance_rows = permutation_importance(
             test, fits.exam.pricer.price, candidates, pool
         )
-        tree, tuned, trials = fits.trees.finish()
-        refitted = [
-            p.following(guide) for p in [r.pricer for r in fits.repeats] or selection.pricers
-        ]
+        tree, trials = fits.trees.finish(fits.tuned)
+        refitted = [refit.pricer.following(guide) for refit in fits.repeats or fits.folds]
         sample = test.take(probes(len(test)))
         refits = np.array(list(pool.map(lambda pricer: pricer.price(sample.x), refitted)))
         found, data, shown = assessed.result(), described.result(), _shown(importance, layout)
@@ -125,7 +125,7 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
                 pricer,
                 asked,
                 detailed=request.detailed,
-                trees=[tuned, *trials],
+                trees=[fits.tuned, *trials],
                 refitted=refitted,
                 pool=pool,
             )
@@ -231,7 +231,7 @@ def _method(settings: Analysis, design: Design, importance_rows: int) -> Method:
         training_rows=training_rows,
         test_rows=test_rows,
         folds=effort.folds,
-        folds_run=effort.folds,
+        folds_run=effort.choosing_folds,
         repeats=REPEATS if design.repeats else 0,
         tree_rows=min(effort.tree_rows, training_rows + test_rows),
         search_splits=effort.search_splits,

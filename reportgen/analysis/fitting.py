@@ -13,8 +13,9 @@ from reportgen.analysis.tree.tree_study import TreeStudy
 from reportgen.errors import ReportgenError
 from reportgen.pricing.basis import Basis
 from reportgen.pricing.models.registry import BLEND, MODELS
+from reportgen.pricing.models.tree import Tree
 from reportgen.pricing.pricer import Plan, Pricer
-from reportgen.pricing.selection import Attempt, Selection, attempt, log_price_helps, select
+from reportgen.pricing.selection import Attempt, Selection, attempt, scale_trial, select
 from reportgen.study.report import Analysis
 
 
@@ -26,6 +27,7 @@ class Fits:
     """
 
     selection: Selection
+    folds: list[Attempt]
     exam: Attempt
     repeats: list[Attempt]
     halves: list[Attempt]
@@ -34,6 +36,13 @@ class Fits:
     trees: TreeStudy
     final: Pricer | None
     basis: Basis | None
+
+    @property
+    def tuned(self) -> Tree:
+        """The tree of the tuned depth, which the exam fitted to the training rows."""
+        tree = self.exam.pricer.models["tree"]
+        assert isinstance(tree, Tree)
+        return tree
 
 
 def fit_all(
@@ -48,15 +57,16 @@ def fit_all(
     """Tune and choose on the training rows, then fit the choice to every other split."""
     rows, training = design.rows, design.rows.take(design.split.train)
     progress("Tuning the tree")
-    log_price = pool.submit(log_price_helps, training, seed=settings.cv_seed)
+    logs_won = scale_trial(training, seed=settings.cv_seed, pool=pool)
     trees = TreeStudy(rows.plain(), design.split, settings, design.effort, pool)
 
     progress("Comparing models")
-    plan = Plan(log_price=log_price.result(), depth=trees.search.best, seed=settings.tree_seed)
+    plan = Plan(log_price=logs_won(), depth=trees.search.best, seed=settings.tree_seed)
     fold = partial(attempt, rows, plan, custom, names=(*MODELS, *custom))
-    folds = pool.map(fold, design.folds)
+    queued = pool.map(fold, design.folds[: design.effort.choosing_folds])
     trees.start()
-    selection = select(list(folds), rows.y)
+    choosing = list(queued)
+    selection = select(choosing, rows.y)
 
     progress("Testing the best model")
     whole = None
@@ -67,15 +77,17 @@ def fit_all(
         )
     chosen = partial(attempt, rows, selection.plan, custom)
     exam = pool.submit(chosen, design.split, names=[m for m in selection.cv_mae if m != BLEND])
-    later, areas, repeats, halves = [
-        pool.map(chosen, splits)
-        for splits in (design.later, design.areas, design.repeats, design.halves)
+    later, areas, repeats = [
+        pool.map(chosen, splits) for splits in (design.later, design.areas, design.repeats)
     ]
+    folds = pool.map(partial(attempt, rows, selection.tried, custom), design.folds[len(choosing) :])
+    halves = pool.map(chosen, design.halves)
     if failed := exam.result().errors.keys() & selection.plan.weights.keys():
         causes = "; ".join(f"{model}: {exam.result().errors[model]}" for model in sorted(failed))
         raise ReportgenError(f"the recommended model failed on the test rows ({causes})")
     return Fits(
         selection=selection,
+        folds=[*(fold.under(selection.tried) for fold in choosing), *folds],
         exam=exam.result(),
         repeats=list(repeats),
         halves=list(halves),

@@ -1,9 +1,9 @@
 """Choose the settings, the blend and the recommended model from the training rows alone."""
 
-from bisect import bisect_right
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
@@ -14,7 +14,7 @@ from reportgen.pricing import splits
 from reportgen.pricing.models.base import Answer
 from reportgen.pricing.models.registry import BLEND, MODELS
 from reportgen.pricing.pricer import Plan, Pricer, fault_of
-from reportgen.pricing.rows import Floats, Index, Rows, pick
+from reportgen.pricing.rows import Floats, Rows, pick
 
 # Prices are modelled as logarithms unless plain prices do better by more than this: errors
 # that grow with the price are the rule, and the trial that decides is a small one.
@@ -48,22 +48,27 @@ class Attempt:
         """Its doubts about them."""
         return self._blended[1]
 
+    def under(self, plan: Plan) -> "Attempt":
+        """An attempt at every model and setting, cut down to those of this plan."""
+        models, answers = {name: self.pricer.models[name] for name in plan.weights}, {}
+        for name, model in models.items():
+            path, doubts = self.answers[name]
+            answers[name] = Answer(path[[model.choices.index(plan.settings[name])]], doubts)
+        return Attempt(self.split, replace(self.pricer, plan=plan, models=models), answers, {})
+
 
 @dataclass(frozen=True)
 class Selection:
-    """`prices` are the plan's out-of-fold prices for the training rows at `held_out`."""
+    """The plan, and the figures that it was chosen by."""
 
     plan: Plan
+    # The plan as the folds tried it: a setting may be chosen beyond the last that was.
+    tried: Plan
     recommended: str
     # Empty if one model alone does as well.
     blend: dict[str, float]
-    held_out: Index
-    prices: Floats
-    doubts: Floats
     cv_mae: dict[str, float]
     errors: dict[str, str]
-    # The folds' pricers, under the plan.
-    pricers: tuple[Pricer, ...]
 
 
 def attempt(
@@ -87,49 +92,47 @@ def attempt(
     return Attempt(split, pricer, answers, errors)
 
 
-def log_price_helps(training: Rows, *, seed: int) -> bool:
-    """Cross-validate the linear model on both scales."""
+def scale_trial(training: Rows, *, seed: int, pool: Executor) -> Callable[[], bool]:
+    """Queue a cross-validation of the linear model on both scales. The call says if logs won."""
     rows = training.take(splits.sample(training.groups, most=SCALE_TRIAL_ROWS, seed=seed))
-    error = {True: 0.0, False: 0.0}
     count = splits.FOLDS if rows.x.size < 10_000 else 2
-    for log_price, split in product(error, splits.folds(rows.groups, seed=seed, count=count)):
+    folds = splits.folds(rows.groups, seed=seed, count=count)
+
+    def error(log_price: bool, split: splits.Split) -> float:
         plan = Plan(log_price=log_price, depth=1, seed=seed, weights={"linear": 1})
-        prices = attempt(rows, plan, {}, split).prices
-        error[log_price] += float(np.abs(prices - rows.y[split.test]).sum())
-    return error[False] > (1 - PLAIN_MARGIN) * error[True]
+        return float(np.abs(attempt(rows, plan, {}, split).prices - rows.y[split.test]).sum())
+
+    plain, logs = (pool.map(partial(error, log_price), folds) for log_price in (False, True))
+    return lambda: sum(plain) > (1 - PLAIN_MARGIN) * sum(logs)
 
 
 def select(folds: Sequence[Attempt], actual: Floats) -> Selection:
     """Decide by the average miss. The folds' splits index `actual`."""
-    held_out = np.concatenate([fold.split.test for fold in folds])
-    actual = actual[held_out]
+    actual = actual[np.concatenate([fold.split.test for fold in folds])]
     errors = {name: error for fold in folds for name, error in fold.errors.items()}
     models = {name: model for name, model in folds[0].pricer.models.items() if name not in errors}
-    answers, settings = {}, {}
+    prices, settings, tried = {}, {}, {}
     for name, model in models.items():
-        path, doubts = map(np.hstack, zip(*(fold.answers[name] for fold in folds), strict=True))
+        path = np.hstack([fold.answers[name].path for fold in folds])
         settings[name] = model.choose(np.abs(path - actual).mean(axis=1))
-        answers[name] = Answer(path[None, bisect_right(model.choices, settings[name]) - 1], doubts)
-    prices = {name: answer.path[0] for name, answer in answers.items()}
+        tried[name] = min(settings[name], model.choices[-1])
+        prices[name] = path[model.choices.index(tried[name])]
     blend = _blend({name: prices[name] for name in models if models[name].member}, actual)
-    plan = replace(folds[0].pricer.plan, weights=blend, settings=settings)
     if blend:
-        prices[BLEND] = plan.blended(answers)[0]
+        prices[BLEND] = np.asarray(sum(weight * prices[name] for name, weight in blend.items()))
     cv_mae = {name: float(np.abs(p - actual).mean()) for name, p in prices.items()}
     rivals = (name for name in cv_mae if not (name in MODELS and MODELS[name].yardstick))
     recommended = min(rivals, key=cv_mae.__getitem__)
-    if recommended != BLEND:
-        plan = replace(plan, weights={recommended: 1.0})
+    plan = replace(
+        folds[0].pricer.plan, weights=blend if recommended == BLEND else {recommended: 1.0}
+    )
     return Selection(
-        plan=plan,
+        plan=replace(plan, settings=settings),
+        tried=replace(plan, settings=tried),
         recommended=recommended,
         blend=blend,
-        held_out=held_out,
-        prices=prices[recommended],
-        doubts=plan.blended(answers)[1],
         cv_mae=cv_mae,
         errors=errors,
-        pricers=tuple(replace(fold.pricer, plan=plan) for fold in folds),
     )
 
 

@@ -15,6 +15,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 import reportgen
+from reportgen.analysis import effort
 from reportgen.analysis.evaluation.ratios import study_test_rows
 from reportgen.analysis.evaluation.single_features import neighbour_means
 from reportgen.pricing import splits
@@ -56,6 +57,21 @@ def test_search_and_test_errors(study):
     assert tree.r2 == pytest.approx(metrics.r2_score(y_test, predicted))
     assert tree.bias == pytest.approx(np.mean(predicted - y_test))
     assert tree.mdape == pytest.approx(np.median(np.abs(predicted / y_test - 1)))
+
+
+def test_a_trial_of_one_split_is_the_best_tree_on_the_rows_that_it_left_out(study, monkeypatch):
+    _, frame, clients, *_ = study
+    monkeypatch.setattr(effort, "CLASSIC_ROWS", 40)
+    results = reportgen.analyze(frame, clients=clients)
+    assert results.method.trial_splits == 1
+    for seed, depth in enumerate(results.tree.trial_depths):
+        x, x_left, y, y_left = model_selection.train_test_split(
+            frame[["size"]], frame.price, test_size=0.2, random_state=seed
+        )
+        trees = [DecisionTreeRegressor(max_depth=d).fit(x, y) for d in range(1, 11)]
+        best = max(trees, key=lambda tree: tree.score(x_left, y_left))
+        assert depth == best.max_depth
+        assert [c.trials[seed] for c in results.clients] == pytest.approx(best.predict(clients))
 
 
 def test_curves(study):

@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import train_test_split
 
 import reportgen
-from reportgen.analysis import effort
+from reportgen.analysis import effort, fitting
 from reportgen.pricing.ranges import Ranges
 from reportgen.pricing.rows import Layout, Rows
 
@@ -177,3 +177,26 @@ def test_sampling_is_declared_and_spares_the_statistics(monkeypatch):
     assert (results.method.model_rows, results.method.tree_rows) == (1500, 1000)
     assert results.target.mean == pytest.approx(frame.price.mean())
     assert "a seeded sample of 1,500 of the 4,000 rows" in text_of(results)
+
+
+def test_folds_that_fit_only_the_choice_give_what_those_that_try_everything_do(monkeypatch):
+    frame = homes(1200)
+    every = reportgen.analyze(frame)
+    monkeypatch.setattr(effort, "CHOOSING_ROWS", 150)
+    # The choice is held still, so that all else can be compared.
+    chosen, select = [], fitting.select
+
+    def same_choice(folds, actual):
+        chosen.append(chosen[0] if chosen else select(folds, actual))
+        return chosen[0]
+
+    monkeypatch.setattr(fitting, "select", same_choice)
+    one = reportgen.analyze(frame)
+    monkeypatch.setattr(effort, "CHOOSING_ROWS", 5000)
+    five = reportgen.analyze(frame)
+    assert (one.method.folds_run, five.method.folds_run) == (1, 5)
+    assert "(on one of the folds)" in text_of(one)
+    assert one.interval.calibration_rows == 960
+    assert one.interval.median_width == pytest.approx(five.interval.median_width)
+    assert one.steadiness.model == pytest.approx(five.steadiness.model)
+    assert one.headline.mae == pytest.approx(every.headline.mae, rel=0.05)

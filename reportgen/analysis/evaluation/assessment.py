@@ -37,11 +37,11 @@ class Assessment:
 def assess(table: Table, design: Design, fits: Fits, settings: Analysis) -> Assessment:
     """Calibrate the ranges on the folds, and judge them and the prices on other rows."""
     rows, test, predicted = design.rows, design.rows.take(design.split.test), fits.exam.prices
-    usual = Priced(fits.selection.held_out, fits.selection.prices)
+    usual = Priced.of(fits.folds)
     ranges, sizes = Ranges.fit(
         rows.take(usual.index),
         usual.prices,
-        fits.selection.doubts,
+        np.concatenate([fold.doubts for fold in fits.folds]),
         level=settings.interval,
         cost=settings.underpricing_cost,
     )

@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.analysis.evaluation.metrics import percentage_errors
 from reportgen.analysis.evidence import Priced
 from reportgen.pricing.rows import Index, Rows
-from reportgen.pricing.splits import Split
+from reportgen.pricing.splits import Split, sample
 from reportgen.results.models import USABLE_ERROR, Segment, StressTest
 from reportgen.tables.table import Table
 
@@ -30,8 +30,11 @@ def later_split(rows: Rows) -> list[Split]:
     return _telling(rows, Split(np.flatnonzero(dates < since), np.flatnonzero(dates >= since)))
 
 
-def area_split(rows: Rows, table: Table) -> tuple[str | None, list[Split]]:
-    """The column of areas, and a split that holds whole areas out: about a fifth of the rows."""
+def area_split(rows: Rows, table: Table, *, most: int) -> tuple[str | None, list[Split]]:
+    """The column of areas, and a split that holds whole areas out: about a fifth of the rows.
+
+    It learns from `most` rows, as do the folds whose errors it is set against.
+    """
     column, areas = _areas(rows, table)
     counts = np.bincount(areas[areas >= 0])
     if np.count_nonzero(counts) < FEWEST_AREAS:
@@ -40,7 +43,10 @@ def area_split(rows: Rows, table: Table) -> tuple[str | None, list[Split]]:
     order = order[counts[order] <= len(rows) / 2]
     held = order[: np.searchsorted(np.cumsum(counts[order]), HELD_SHARE * len(rows)) + 1]
     is_held = np.isin(areas, held)
-    return column, _telling(rows, Split(np.flatnonzero(~is_held), np.flatnonzero(is_held)))
+    return column, [
+        Split(train[sample(rows.groups[train], most=most, seed=0)], test)
+        for train, test in _telling(rows, Split(np.flatnonzero(~is_held), np.flatnonzero(is_held)))
+    ]
 
 
 def _telling(rows: Rows, split: Split) -> list[Split]:

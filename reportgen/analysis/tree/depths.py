@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from reportgen.pricing import splits
-from reportgen.pricing.models.tree import PriceTree
+from reportgen.pricing.models.tree import PriceTree, Tree
 from reportgen.pricing.rows import Floats, Index, Rows, pick
 from reportgen.study.report import Analysis
 
@@ -81,11 +82,20 @@ def score_sizes(rows: Rows, split: splits.Split, sizes: Sequence[int], *, seed: 
     )
 
 
-def trial(
-    rows: Rows, settings: Analysis, *, seed: int, count: int, limits: Sequence[int]
-) -> PriceTree:
-    """Split afresh, search afresh, and grow the tree of the depth that was chosen."""
+def trial(rows: Rows, settings: Analysis, *, seed: int, count: int, limits: Sequence[int]) -> Tree:
+    """Split afresh, and choose a depth afresh: by a search, if it may have several splits.
+
+    Otherwise the rows left out choose it, which takes one fit instead of two.
+    """
     (split,) = splits.shuffled(rows.groups, test_share=settings.test_share, seed=seed)
-    training = rows.take(split.train)
-    depth = search(training, settings, count=count, limits=limits).best
-    return PriceTree(training, depth=depth, seed=settings.tree_seed)
+    training, left = rows.take(split.train), rows.take(split.test)
+    grow = partial(PriceTree, training, seed=settings.tree_seed)
+    if count > 1:
+        depth = search(training, settings, count=count, limits=limits).best
+        return Tree.of(grow(depth=depth), training, depth)
+    for limit in limits:
+        grown = grow(depth=limit)
+        depth = int(((grown.by_depth(left.x)[1] - left.y) ** 2).sum(axis=1).argmin()) + 1
+        if depth < limit:
+            break
+    return Tree.of(grown, training, depth)

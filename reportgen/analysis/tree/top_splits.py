@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
-from reportgen.pricing.models.tree import PriceTree
+from reportgen.pricing.models.tree import Tree
 from reportgen.pricing.rows import Index, Rows
 from reportgen.results.tree import Node
 from reportgen.tables.table import shared_labels
@@ -13,19 +13,20 @@ LEVELS = 3
 NAMED_VALUES = 6
 
 
-def top_splits(tree: PriceTree, rows: Rows) -> Node:
+def top_splits(tree: Tree, rows: Rows) -> Node:
     """Describe the top of a tree that was fitted to `rows`."""
-    nodes, encoded = tree.nodes, tree.encode(rows.x)
+    encoded = tree.encode(rows.x)
 
     def describe(node: int, members: Index, level: int) -> Node:
-        group = Node(rows=len(members), price=float(nodes.value[node, 0, 0]))
-        if level == LEVELS or nodes.children_left[node] < 0:
+        group = Node(rows=len(members), price=float(tree.price[node]))
+        first, second = tree.children[:, node]
+        if level == LEVELS or first == node:
             return group
-        column = nodes.feature[node]
+        column = tree.feature[node]
         values, levels = encoded[members, column], rows.layout.levels[column]
-        goes_left = values <= nodes.threshold[node]
-        left = describe(nodes.children_left[node], members[goes_left], level + 1)
-        right = describe(nodes.children_right[node], members[~goes_left], level + 1)
+        goes_left = values <= tree.threshold[node]
+        left = describe(first, members[goes_left], level + 1)
+        right = describe(second, members[~goes_left], level + 1)
         group = replace(group, feature=rows.layout.names[column], yes=left, no=right)
         if levels is None:
             # The largest value on the left parts these rows as the midpoint does, and reads better.

@@ -9,7 +9,7 @@ from reportgen.analysis.effort import Effort
 from reportgen.analysis.tree import curves, depths
 from reportgen.analysis.tree.top_splits import top_splits
 from reportgen.pricing import splits
-from reportgen.pricing.models.tree import PriceTree
+from reportgen.pricing.models import tree as model
 from reportgen.pricing.rows import Rows
 from reportgen.results.tree import Tree
 from reportgen.study.report import Analysis
@@ -30,30 +30,28 @@ class TreeStudy:
         )
 
     def start(self) -> None:
-        """Queue the curves, the trials and the tuned tree."""
+        """Queue the trials and the curves."""
         settings, pool, seed = self._settings, self._pool, self._settings.tree_seed
         limits = [limit for limit in depths.LIMITS if limit >= self.search.training.shape[1]]
         trial = partial(depths.trial, self._rows, settings, count=self._effort.trial_splits)
         self._trials = pool.map(lambda n: trial(seed=n, limits=limits), range(settings.trials))
-        self._tuned = pool.submit(PriceTree, self._all, depth=self.search.best, seed=seed)
         self._sizes = curves.sizes_before(len(self.search.splits[0].train))
         self._scores = pool.map(
             partial(depths.score_sizes, self._training, sizes=self._sizes, seed=seed),
             self.search.splits,
         )
 
-    def finish(self) -> tuple[Tree, PriceTree, list[PriceTree]]:
-        """The study's results, the tuned tree, and each trial's."""
-        tuned, trials = self._tuned.result(), list(self._trials)
-        scores = np.array(list(self._scores))
+    def finish(self, tuned: model.Tree) -> tuple[Tree, list[model.Tree]]:
+        """The results and each trial's tree. The `tuned` one learned from all training rows."""
+        trials, scores = list(self._trials), np.array(list(self._scores))
         tree = Tree(
             tuned_depth=self.search.best,
             simplest_depth=self.search.simplest,
             standard_error=self.search.standard_error,
-            leaves=int(tuned.nodes.n_leaves),
+            leaves=(len(tuned.price) + 1) // 2,
             learning_curves=curves.learning_curves(self.search, self._sizes, scores),
             complexity_curve=curves.complexity_curve(self.search),
             trial_depths=tuple(trial.depth for trial in trials),
             top=top_splits(tuned, self._all),
         )
-        return tree, tuned, trials
+        return tree, trials

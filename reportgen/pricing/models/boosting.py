@@ -52,7 +52,7 @@ class Surroundings(Part, frozen=True):
 
     @cached_property
     def _tree(self) -> KDTree:
-        return KDTree(self.places * self.stretch)
+        return KDTree(self.places * self.stretch, leafsize=24, balanced_tree=False)
 
     def __call__(self, x: Matrix, *, own: bool) -> Matrix:
         """Four columns. `own` says that these are the rows it was built from."""
@@ -175,6 +175,7 @@ def _settings(rows: int, features: int, *, finer: int) -> dict[str, Any]:
         # A tree of a narrow table needs all its features, so there each split draws its own half.
         "feature_fraction": offered,
         "feature_fraction_bynode": min(1, 0.5 / offered) if features > 2 else 1,
+        "bin_construct_sample_cnt": 10_000,
         "boost_from_average": False,
         "feature_pre_filter": False,
         "force_col_wise": True,

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from reportgen.pricing.models.base import Answer, Asked, Model, Training
 from reportgen.pricing.models.distances import Metric, apart, factored, likeness, solved
-from reportgen.pricing.rows import Floats, Index, Matrix
+from reportgen.pricing.rows import Floats, Index, Matrix, middle
 
 # The solve is cubic, so the rows are halved until no tile has more than this.
 TILE, MOST_ROWS = 256, 40_000
@@ -54,9 +54,11 @@ class Kriging(Model, frozen=True, tag="kriging"):
             tile = tiles.pop(0)
             planes.append(_longest_axis(points[tile[:: len(tile) // 300 + 1]]))
             along = points[tile] @ planes[-1]
-            order = np.argsort(along, kind="stable")
-            cuts.append(along[order[len(tile) // 2 - 1 :][:2]].mean())
-            tiles += np.split(tile[order], [len(tile) // 2])
+            cuts.append(float(middle(along)))
+            # Rows that lie on the plane fill up the first half.
+            first, level = along < cuts[-1], np.flatnonzero(along == cuts[-1])
+            first[level[: len(tile) // 2 - first.sum()]] = True
+            tiles += [tile[first], tile[~first]]
         loads, nearest = [], []
         for tile in tiles:
             alike = likeness(apart(points[tile]))

@@ -38,10 +38,6 @@ class PriceTree:
         """The numbers that the tree reads. Of hundreds of fits, few need any median."""
         return encode(x, self._means, lambda column: median_of(self._source[:, column]))
 
-    def predict(self, x: Matrix) -> Floats:
-        """The price at full depth."""
-        return np.asarray(self.nodes.value[self.nodes.apply(self.encode(x)), 0, 0])
-
     def by_depth(self, x: Matrix) -> tuple[Floats, Floats]:
         """For the tree cut at each depth from 1: its training R², and its prices for `x`."""
         nodes = self.nodes
@@ -62,7 +58,7 @@ class PriceTree:
 
 
 class Tree(Model, frozen=True, tag="tree"):
-    """A `PriceTree` at the tuned depth, as arrays. A leaf leads to itself."""
+    """A `PriceTree` as arrays. A leaf leads to itself."""
 
     encode: Encoder
     depth: int
@@ -73,21 +69,30 @@ class Tree(Model, frozen=True, tag="tree"):
 
     @classmethod
     def fit(cls, training: Training, most: int) -> Self:
-        rows = training.raw
-        nodes = PriceTree(rows, depth=training.depth, seed=training.seed).nodes
+        grown = PriceTree(training.raw, depth=training.depth, seed=training.seed)
+        return cls.of(grown, training.raw, training.depth)
+
+    @classmethod
+    def of(cls, grown: PriceTree, rows: Rows, depth: int) -> Self:
+        """The tree that was grown on these rows, down to this depth."""
+        nodes = grown.nodes
         children = np.array([nodes.children_left, nodes.children_right])
         return cls(
             Encoder.fit(rows, rows.y),
-            int(nodes.max_depth),
+            depth,
             nodes.feature.clip(0),
             nodes.threshold.copy(),
             np.where(children < 0, np.arange(nodes.node_count), children),
             nodes.value[:, 0, 0].copy(),
         )
 
-    def path(self, asked: Asked, choices: tuple[int, ...]) -> Floats:
-        x, rows = self.encode(asked.raw), np.arange(len(asked.raw))
+    def predict(self, raw: Matrix) -> Floats:
+        """The price of each row."""
+        x, rows = self.encode(raw), np.arange(len(raw))
         at = np.zeros(len(x), np.intp)
         for _ in range(min(self.depth, len(self.price))):
             at = self.children[(x[rows, self.feature[at]] > self.threshold[at]).astype(int), at]
-        return self.price[at][None]
+        return self.price[at]
+
+    def path(self, asked: Asked, choices: tuple[int, ...]) -> Floats:
+        return self.predict(asked.raw)[None]
