@@ -91,7 +91,7 @@ def clients_in(
         raise ragged_error(grid)
     filled = np.ones(len(grid.columns[0].codes) if grid.columns else 0, bool)
     if filled.any() and not whole:
-        filled = _client_rows(grid)
+        filled = _client_rows(grid, schema)
     if not filled.any():
         return None
     columns = grid.columns if filled.all() else [cells.take(filled) for cells in grid.columns]
@@ -107,14 +107,18 @@ def _texts(cells: Cells) -> list[str]:
     return list(cells.spread(np.array([tidy(as_text(cell)) for cell in distinct], object), ""))
 
 
-def _client_rows(grid: Grid) -> Mask:
-    """The rows with any cell, but for totals and for lone sentences below the last client."""
+def _client_rows(grid: Grid, schema: Schema) -> Mask:
+    """The rows with any cell, but for totals and for lone sentences below the last client.
+
+    A sentence in a column of the table's own text may be all that is known of a client.
+    """
     fills = fill_counts(grid.columns)
     rows = (fills > 0) & ~total_rows(grid.columns)
     if (fills > 1).any():
         below = np.arange(len(fills)) > np.flatnonzero(fills > 1)[-1]
         for cells in grid.columns if (below & rows).any() else ():
-            rows &= ~(below & cells.spread(cells.matching(_SENTENCE), False))
+            if not match_columns(cells.name, [form.name for form in schema.texts]):
+                rows &= ~(below & cells.spread(cells.matching(_SENTENCE), False))
     return rows
 
 

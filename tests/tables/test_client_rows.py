@@ -128,6 +128,12 @@ def test_a_note_below_the_clients_is_no_client(homes, read):
     assert (found.names, found.features.district[0]) == (("Ada", "Mr and Mrs Jones"), "Old Town")
 
 
+def test_a_last_client_with_only_a_title_is_no_note(homes, read):
+    frame = homes.assign(title=[f"bright flat near the park, no. {n}" for n in range(len(homes))])
+    clients = "title,area\nSmall flat,75\nBright flat near the park,\n"
+    assert len(read(frame, clients=clients).clients.names) == 2
+
+
 def test_rooms_are_counted_however_they_are_written(homes, read):
     frame = homes.assign(rooms=["Studio", "1", "2 bed", "3", "4", "5+"] * 10)
     table = read(frame, features=["rooms"], clients="rooms\n0\nstudio\n2 bedrooms\n5\n")
