@@ -109,11 +109,9 @@ class Cells:
         used = used[:-1]
         if used.all():
             return replace(self, codes=codes)
-        renumbered = np.append(np.cumsum(used) - 1, -1).astype(np.int32)
+        codes = recoded(codes, np.cumsum(used, dtype=np.int32) - 1)
         stored = None if self.stored is None else self.stored[used]
-        return replace(
-            self, codes=renumbered[codes], distinct=self.distinct.filter(used), stored=stored
-        )
+        return replace(self, codes=codes, distinct=self.distinct.filter(used), stored=stored)
 
     def sample(self) -> "Cells":
         """A few filled rows from all over the column, or all of it if that is as quick."""
@@ -213,11 +211,21 @@ def from_text(name: str, text: pa.Array | pa.ChunkedArray) -> Cells:
         else:
             return replace(from_arrow(name, numbers), pointed=True)
     codes, distinct = encode(text)
-    trimmed = pc.utf8_trim(as_typed(distinct), _PADDING)
-    if trimmed.equals(distinct) and not pc.any(pc.equal(distinct, "")).as_py():
+    if (trimmed := _trimmed(distinct)).equals(distinct):
         return Cells(name, codes, distinct)
-    merged, distinct = encode(pc.if_else(pc.equal(trimmed, ""), None, trimmed))
-    return Cells(name, np.append(merged, np.int32(-1))[codes], distinct)
+    merged, distinct = encode(trimmed)
+    return Cells(name, recoded(codes, merged), distinct)
+
+
+def _trimmed(text: pa.Array) -> pa.Array:
+    """The cells as they were typed, without their padding, and null where nothing is left."""
+    trimmed = pc.utf8_trim(as_typed(text), _PADDING)
+    return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
+
+
+def recoded(codes: Indices, new: Indices) -> Indices:
+    """The codes, each changed to the `new` one in its place. An empty cell stays so."""
+    return np.append(new, np.int32(-1))[codes]
 
 
 def from_arrow(name: str, values: pa.Array | pa.ChunkedArray) -> Cells:
@@ -253,16 +261,14 @@ def from_objects(name: str, values: Sequence[object]) -> Cells:
         distinct = _with_time_units(distinct)
     if kind == "floating":
         cells = from_arrow(name, pa.array(distinct, pa.float64()))
-        return replace(cells, codes=np.append(cells.codes, np.int32(-1))[codes])
+        return replace(cells, codes=recoded(codes, cells.codes))
     numbers = np.array([_stored_number(value) for value in distinct], dtype=np.float64)
     text = pa.array([as_text(value) for value in distinct], pa.large_string())
-    trimmed = pc.utf8_trim(as_typed(text), _PADDING)
-    merged, text = encode(pc.if_else(pc.equal(trimmed, ""), None, trimmed))
+    merged, text = encode(_trimmed(text))
     stored = np.full(len(text) + 1, np.nan)
     known = np.isfinite(numbers)
     stored[merged[known]] = numbers[known]
-    codes = np.append(merged, np.int32(-1))[codes]
-    return Cells(name, codes, text, stored[:-1] if known.any() else None)
+    return Cells(name, recoded(codes, merged), text, stored[:-1] if known.any() else None)
 
 
 def _with_time_units(values: NDArray[np.object_]) -> NDArray[np.object_]:

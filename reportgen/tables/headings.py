@@ -252,6 +252,11 @@ _TRAIT_VALUES = {
 TRAIT_VALUES = Heading(merged(_TRAIT_VALUES))
 
 
+def is_coordinate(name: str) -> bool:
+    """Whether a name says latitude or longitude."""
+    return LATITUDE.within(name) or LONGITUDE.within(name)
+
+
 def shortens_a_place(name: str) -> bool:
     """Whether a name is the start of a word for a district, as "neigh" and "arr" are."""
     short = words(name)

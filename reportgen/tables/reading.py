@@ -108,7 +108,7 @@ def _with_schema(table: Table, study: Study) -> Table:
     schema = structs.replace(
         table.schema,
         target=table.target,
-        typical_price=float(np.median(table.prices[:10_000])),
+        typical_price=float(np.median(table.prices)),
         currency=table.currency,
         texts=table.text_forms,
         dates=table.date_forms,

@@ -113,9 +113,8 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         copies = row_groups([cells.codes for cells in described])
     sale_dates = find_sale_dates(typed, asked.date, asked.kinds)
     typed = [sale_dates.cleaned(column) if sale_dates else column for column in typed]
-    timely = {c.name for c in typed if c.kind == "date"} | {
-        *(sale_dates.columns if sale_dates else ())
-    }
+    dating = sale_dates.columns if sale_dates else ()
+    timely = {*(c.name for c in typed if c.kind == "date"), *dating}
     keys, returning = find_keys(
         [
             cells
@@ -127,20 +126,16 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         [column for column in typed if column.name not in timely],
         copies,
     )
-    if keys and returning and keys.name not in cast.addresses:
-        roles.setdefault(keys.name, "identifier")
+    item_column = keys.name if keys and returning else None
+    if item_column and item_column not in cast.addresses:
+        roles.setdefault(item_column, "identifier")
     leaks = find_leaks(
         prices.values,
         selection.rows,
-        [
-            c
-            for c in typed
-            if c.name != asked.estimates and not (keys and returning and c.name == keys.name)
-        ],
+        [c for c in typed if c.name not in (asked.estimates, item_column)],
         aids=[c for c in typed if c.name == asked.estimates],
     )
     priced = {asked.target, asked.estimates, *(leak.name for leak in leaks)}
-    dating = sale_dates.columns if sale_dates else ()
     recast(cast, [c for c in others if c.name not in priced], bearing, {*asked.kinds, *dating})
     typed = [c if c.name in timely else cast.typed[c.name] for c in typed]
     if keys and returning:
@@ -170,7 +165,7 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
             selection.rows,
             [c for c in typed if c.name not in priced and c.name not in roles],
             days=sale_dates.days if sale_dates else None,
-            ids=[cells for cells in ids if not (keys and returning and cells.name == keys.name)],
+            ids=[cells for cells in ids if cells.name != item_column],
             records=copies if keys is None else row_groups([copies, keys.codes]),
         ),
         not_records=not_records,
@@ -180,13 +175,13 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
             [c for c in others if c.name not in settled], cast, bearing, dated=bool(sale_dates)
         ),
         keys=keys,
-        date_columns=[cast.typed[name] for name in sale_dates.columns] if sale_dates else [],
+        date_columns=[cast.typed[name] for name in dating],
         reworded=reworded,
         excluded=excluded,
         kept_leaks=[leak for leak in leaks if leak.name not in left_out],
         groups=copies,
         items=items,
-        item_column=keys.name if keys and returning else None,
+        item_column=item_column,
         sale_dates=sale_dates,
         coordinates=find_coordinates(features),
         estimates=_estimates(money(asked.estimates), prices, asked.estimates)

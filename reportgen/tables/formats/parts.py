@@ -11,7 +11,7 @@ import pyarrow as pa
 from reportgen.errors import InputError
 from reportgen.results.data import Source
 from reportgen.study.data import split_pattern
-from reportgen.tables.cells import Cells, Grid, as_text, encode
+from reportgen.tables.cells import Cells, Grid, as_text, encode, recoded
 from reportgen.tables.limits import check_bytes, check_shape
 from reportgen.tables.names import fold, listed, quoted
 
@@ -152,7 +152,7 @@ def _stacked(parts: list[Cells]) -> Cells:
     stored, codes, start = np.full(len(distinct), np.nan), [], 0
     for cells in parts:
         places = merged[start : start + len(cells.distinct)]
-        codes.append(np.append(places, np.int32(-1))[cells.codes])
+        codes.append(recoded(cells.codes, places))
         if cells.stored is not None:
             stored[places] = np.fmax(stored[places], cells.stored)
         start += len(places)

@@ -24,9 +24,13 @@ class Bearing:
     @classmethod
     def of(cls, prices: Floats, rows: Indices) -> "Bearing":
         """Sample these rows."""
-        if len(rows) > SAMPLE_ROWS:
-            rows = np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False))
+        rows = drawn(rows, SAMPLE_ROWS)
         return cls(rows, np.log(prices[rows]))
+
+    def thinned(self, most: int) -> "Bearing":
+        """At most so many of the rows, evenly spaced."""
+        step = len(self.rows) // most + 1
+        return Bearing(self.rows[::step], self.logs[::step])
 
     def trend(self, values: Floats) -> float:
         """The size of the rank correlation of a value for each sampled row, or 0 within noise."""
@@ -36,6 +40,13 @@ class Bearing:
             return 0.0
         size = abs(float(np.corrcoef(x, y)[0, 1]))
         return size if size > 3 / np.sqrt(len(x)) else 0.0
+
+
+def drawn(rows: Indices, most: int) -> Indices:
+    """A seeded sample of the rows, in their order."""
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 def explained(labels: Indices, values: Floats) -> float:

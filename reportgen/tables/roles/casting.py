@@ -127,8 +127,10 @@ def _by_values(
     reason = reason_to_exclude(cells, column, spread, repeats, bearing)
     if column and not reason:
         likeness = id_likeness(column, spread, bearing)
-        reason = "identifier" if likeness == "id" else None
-        cast.maybe_ids.extend([name] * (likeness == "maybe"))
+        if likeness == "id":
+            reason = "identifier"
+        elif likeness == "maybe":
+            cast.maybe_ids.append(name)
     dates = conventions.dates.get(name)
     if column and not column.order and dates and dates.doubtful:
         if named:
@@ -139,11 +141,12 @@ def _by_values(
         reason = "ambiguous_date"
     if reason in ("address", "free_text"):
         located = reason == "address" or is_place(name)
-        cast.addresses.extend([name] * (reason == "address" and is_address(cells)))
+        if reason == "address" and is_address(cells):
+            cast.addresses.append(name)
         if located and (part := find_town(cells)):
             cast.typed[name] = town_column(cells, part)
             return
-        if not located or headings.NOT_PLACE.within(name) > (reason == "address"):
+        if not located:
             cast.texts.append(name)
             return
         reason = "personal"

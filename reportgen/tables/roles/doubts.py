@@ -79,8 +79,8 @@ def amount_doubt(cells: Cells, bearing: Bearing) -> Doubt | None:
     placed = is_place(name) and not headings.SIZE.within(name)
     if len(cells.distinct) <= FEW_BANDS or placed or any(h.within(name) for h in labels):
         return None
-    sample, named = cells.take(bearing.rows[:: len(bearing.rows) // 1000 + 1]), is_measured(name)
-    named = named and not is_place(name)
+    few = bearing.thinned(1000)
+    sample, named = cells.take(few.rows), is_measured(name) and not is_place(name)
     # Without a name to go by, a title or a reference number must not pass for an amount.
     shape = r"^\D{0,20}\d.{0,50}$" if named else r"^([^\s\d]{1,7} |[^\w\s]{0,3})\d\S*( \S+){0,4}$"
     shaped = sample.matching(shape) & ~sample.matching(r"^(19|20)\d\d[-/ ]\S|^0\d")
@@ -93,7 +93,6 @@ def amount_doubt(cells: Cells, bearing: Bearing) -> Doubt | None:
     numbers = np.where(shaped, first_numbers(sample), np.nan)
     if len(np.unique(numbers[np.isfinite(numbers)])) <= FEW_BANDS:
         return None
-    few = Bearing(bearing.rows[:0], bearing.logs[:: len(bearing.rows) // 1000 + 1])
     if named or few.trend(sample.spread(numbers, np.nan)) > 0.25:
         return Doubt(column=name, reason="amount")
     return None

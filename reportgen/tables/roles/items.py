@@ -111,8 +111,7 @@ def _are_alike(again: Indices, before: Indices, features: Sequence[Column]) -> b
     step = len(again) // SAMPLE_ROWS + 1
     again, before = again[::step], before[::step]
     # Neighbours agree on where they are.
-    located = (headings.LATITUDE, headings.LONGITUDE)
-    own = [c for c in features if c.kind != "place" and not any(h.within(c.name) for h in located)]
+    own = [c for c in features if c.kind != "place" and not headings.is_coordinate(c.name)]
     beyond_chance = []
     for column in own or features:
         agreement = float(np.mean(column.codes[again] == column.codes[before]))

@@ -12,6 +12,7 @@ import numpy as np
 from reportgen.results.data import Excluded
 from reportgen.tables import headings
 from reportgen.tables.cells import Floats, Indices, Mask
+from reportgen.tables.roles.bearing import drawn
 from reportgen.tables.values.columns import Column
 
 SAMPLE_ROWS = 1000
@@ -35,7 +36,7 @@ def find_leaks(
     prices: Floats, rows: Indices, columns: Sequence[Column], *, aids: Sequence[Column] = ()
 ) -> list[Excluded]:
     """The leaks among `columns`. `aids` may complete an equation, and are never named as leaks."""
-    every, rows = rows, _sample(rows)
+    every, rows = rows, drawn(rows, SAMPLE_ROWS)
     price = prices[rows]
     in_time = [rows[np.argsort(c.numbers(rows))] for c in columns if c.kind == "date"][:MAX_DATES]
     leaks = [
@@ -80,18 +81,12 @@ def find_leaks(
     return leaks + _disguises(leaks, columns, rows)
 
 
-def _sample(rows: Indices) -> Indices:
-    if len(rows) <= SAMPLE_ROWS:
-        return rows
-    return np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False))
-
-
 def _filled(column: Column, sample: Indices, rows: Indices) -> Indices:
     """Some rows where the column is neither blank nor 0, from all `rows` if the sample has few."""
     filled = sample[np.abs(column.numbers(sample)) > 0]
     if len(filled) >= 5 * MIN_ROWS or len(sample) == len(rows):
         return filled
-    return _sample(rows[np.abs(column.numbers(rows)) > 0])
+    return drawn(rows[np.abs(column.numbers(rows)) > 0], SAMPLE_ROWS)
 
 
 def _distance(price: Floats, values: Floats) -> float:

@@ -107,17 +107,12 @@ def _distinct(groups: Indices, values: Indices) -> Indices:
 
 
 def _sizes(columns: Sequence[Column], bearing: Bearing, rows: Indices) -> Floats:
-    located = (headings.LATITUDE, headings.LONGITUDE)
-    amounts = [
-        c for c in columns if c.kind == "numeric" and not any(h.within(c.name) for h in located)
-    ]
+    amounts = [c for c in columns if c.kind == "numeric" and not headings.is_coordinate(c.name)]
     sizes = [c for c in amounts if headings.SIZE.within(c.name)]
     sizes = sizes or [c for c in amounts if len(c.lookup) > 20]
     if not sizes:
         return np.ones(len(rows))
-    few = Bearing(
-        bearing.rows[:: len(bearing.rows) // 500 + 1], bearing.logs[:: len(bearing.rows) // 500 + 1]
-    )
+    few = bearing.thinned(500)
     return max(sizes, key=lambda c: few.trend(c.numbers(few.rows))).numbers(rows)
 
 

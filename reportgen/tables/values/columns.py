@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from reportgen.errors import InputError
 from reportgen.results.data import Kind
 from reportgen.tables import headings
-from reportgen.tables.cells import Cells, Floats, Indices, Mask
+from reportgen.tables.cells import Cells, Floats, Indices, Mask, recoded
 from reportgen.tables.names import quoted
 from reportgen.tables.values.addresses import is_address
 from reportgen.tables.values.amounts import Measure, feature_mark, find_measure, read_amounts
@@ -78,7 +78,7 @@ class Column(Written, frozen=True):
         """These rows as a categorical with none but their own labels."""
         positions = np.asarray(self.lookup[self.codes[rows]], np.int32)
         used = np.bincount(positions + 1, minlength=len(self.labels) + 1)[1:] > 0
-        codes = np.append(np.cumsum(used, dtype=np.int32) - 1, np.int32(-1))[positions]
+        codes = recoded(positions, np.cumsum(used, dtype=np.int32) - 1)
         kind: Any = pd.CategoricalDtype(pd.Index(self.labels[used], dtype="str"))
         return pd.Categorical.from_codes(codes, dtype=kind, validate=False)
 

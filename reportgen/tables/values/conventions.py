@@ -74,7 +74,7 @@ def _speaks_for_file(numerals: Numerals) -> bool:
     cells = numerals.cells
     if cells.all_numbers and not cells.pointed:
         return False
-    if headings.LATITUDE.within(cells.name) or headings.LONGITUDE.within(cells.name):
+    if headings.is_coordinate(cells.name):
         return False
     # Nor do a few odd cells among whole numbers speak for other columns.
     rows = int(cells.counts.sum())

@@ -24,6 +24,7 @@ def full_year(digits: str) -> int:
 
 
 def day_number(year: int, month: int, day: int) -> float:
+    """Days since 1970, or NaN for a day that no calendar of sales has."""
     try:
         return float(date(year, month, day).toordinal() - EPOCH) if 1600 <= year < 2200 else np.nan
     except (ValueError, OverflowError):
@@ -85,5 +86,6 @@ def _from_taiwan(numbers: Floats) -> Floats:
 
 
 def from_serial(numbers: Floats) -> Floats:
+    """A spreadsheet's day numbers as days since 1970, else NaN."""
     # From 1950 to 2064. Day 25,569 of a spreadsheet is the first of 1970.
     return np.where((numbers > 18_263) & (numbers < 60_000), np.floor(numbers) - 25_569, np.nan)
