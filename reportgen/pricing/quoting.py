@@ -124,16 +124,17 @@ class Quoter:
         # Where the model has no experience, it has no grounds for a narrower range than usual.
         sizes = np.where(outside.any(axis=1), np.maximum(sizes, ranges.unit), sizes)
 
-        def widened(multiple: float, share: float, added: Floats) -> Floats:
+        def widened(multiple: Floats, share: float, added: Floats) -> Floats:
             return np.sqrt((multiple * sizes) ** 2 + NormalDist().inv_cdf(share) ** 2 * added)
 
         share, cost = (1 + ranges.level) / 2, ranges.cost
-        reach = widened(ranges.reach, share, variances + doubt)
-        narrower = widened(ranges.reach, share, variances * (1 - relief) + doubt)
+        wide, deviation, lean = ranges.multiples(market.end - days if market else days)
+        reach = widened(wide, share, variances + doubt)
+        narrower = widened(wide, share, variances * (1 - relief) + doubt)
         asking = None
-        if ranges.lean is not None and cost is not None:
-            lean = widened(ranges.lean, cost / (1 + cost), variances + doubt)
-            asking = prices * np.exp(np.sign(ranges.lean) * lean)
+        if cost is not None:
+            margin = widened(lean, cost / (1 + cost), variances + doubt)
+            asking = prices * np.exp(np.sign(lean) * margin)
         return Quotes(
             x=x,
             unknown=unknown,
@@ -147,7 +148,7 @@ class Quoter:
             prices=prices,
             low=prices / np.exp(reach),
             high=prices * np.exp(reach),
-            fsd=np.sqrt((ranges.deviation * sizes) ** 2 + variances + doubt),
+            fsd=np.sqrt((deviation * sizes) ** 2 + variances + doubt),
             asking=asking,
             helpful=helpful,
             narrowing=1 - narrower / np.maximum(reach, 1e-12),

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.pricing.models.linear import Linear
+from reportgen.pricing.periods import MONTH
 from reportgen.pricing.rows import Floats, Index, Layout, Matrix, Part, Rows
 
 DIFFICULTY_TERMS = 200
@@ -46,6 +47,8 @@ class Ranges(Part, frozen=True, kw_only=True):
     reach: float = 1.0
     deviation: float = 1.0
     lean: float | None = None
+    # Where later sales set those three: what they are for a day well within the table.
+    within: tuple[float, float, float] | None = None
 
     @classmethod
     def fit(
@@ -87,6 +90,19 @@ class Ranges(Part, frozen=True, kw_only=True):
             deviation=conformal_score(np.abs(scores), groups, ONE_SD),
             lean=None if cost is None else conformal_score(scores, groups, cost / (1 + cost)),
         )
+
+    def for_later(self, scores: Floats, groups: Index) -> Self:
+        """The ranges that hold these later sales' scores, and stay as they are within the table."""
+        return replace(self.calibrated(scores, groups), within=self._multiples)
+
+    @property
+    def _multiples(self) -> tuple[float, float, float]:
+        return self.reach, self.deviation, self.lean or 0.0
+
+    def multiples(self, left: Floats) -> Floats:
+        """The reach, deviation and lean for rows with this many days `left` to the table's end."""
+        later, within = np.array([self._multiples, self.within or self._multiples])[:, :, None]
+        return np.asarray(later + (within - later) * np.nan_to_num(left / MONTH).clip(0, 1))
 
     def sizes(self, features: Matrix, prices: Floats, variance: Floats | float = 0.0) -> Floats:
         """Each row's expected log error, with the market's and the pricer's `variance` on top."""

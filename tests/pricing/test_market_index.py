@@ -118,6 +118,22 @@ def test_a_price_is_carried_for_a_year_and_its_range_keeps_growing(rising):
     assert quotes.as_of.iloc[1] == rising.results.data.last_date
 
 
+def test_a_day_within_the_table_gets_the_range_that_holds_there():
+    def jolted(frame):
+        """Each quarter has a level that nothing foretells."""
+        jolts = np.random.default_rng(0).normal(0, 0.15, 13)
+        return frame.assign(price=frame.price * np.exp(jolts[(frame.sold - START).dt.days // 91]))
+
+    pricer = reportgen.fit(jolted(market("flat", 4000)), analysis=QUICK)
+    others = jolted(market("flat", years=(0, 2.8), seed=1))
+    quotes = pricer.quote(others)
+    assert 0.87 <= others.price.between(quotes.low, quotes.high).mean() <= 0.93
+    latest = pricer.quote(others.drop(columns="sold"))
+    assert (
+        np.log(latest.high / latest.low).median() > 1.1 * np.log(quotes.high / quotes.low).median()
+    )
+
+
 def test_a_clients_own_date_wins(rising):
     own = rising.quote(ITEM | {"sold": "2022-01-01"}, as_of="2024-07-01")
     assert own.price[0] == rising.quote(ITEM, as_of="2022-01-01").price[0]

@@ -101,4 +101,4 @@ def backtest(
         horizons=tuple(Horizon(months=m, **figures(ahead == m)) for m in np.unique(ahead).tolist()),
         **figures(np.arange(len(index))),
     )
-    return summary, ranges.calibrated(scores, groups), ranged
+    return summary, ranges.for_later(scores, groups), ranged
