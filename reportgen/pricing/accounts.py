@@ -26,10 +26,10 @@ BATCH, SUGGESTED = 200, 30
 WORTH_ASKING = 0.02
 
 
-def grades_of(fsd: Floats, outside: Mask | bool = False) -> list[Confidence]:
-    """The confidence for each forecast standard deviation. None is high `outside` the data."""
+def grades_of(fsd: Floats, doubtful: Mask | bool = False) -> list[Confidence]:
+    """The confidence for each forecast standard deviation. A `doubtful` one is not high."""
     names: list[Confidence] = [*GRADES, "low"]
-    places = np.maximum(np.searchsorted(list(GRADES.values()), fsd), outside)
+    places = np.maximum(np.searchsorted(list(GRADES.values()), fsd), doubtful)
     return [names[place] for place in places.tolist()]
 
 
@@ -60,7 +60,8 @@ class Accounts:
         dates = [self._date(day) for day in distinct.tolist()]
         prices, lows, highs = quotes.prices.tolist(), quotes.low.tolist(), quotes.high.tolist()
         listed, fsd = clients.listed.tolist(), quotes.fsd.tolist()
-        grades = grades_of(quotes.fsd, np.asarray(quotes.outside.any(axis=1)))
+        grades = grades_of(quotes.fsd, quotes.outside.any(axis=1) | (quotes.clash[:, 0] >= 0))
+        clashes = [tuple(layout.names[c] for c in two if c >= 0) for two in quotes.clash.tolist()]
         outside, missing = _named(quotes.outside, names), _named(quotes.missing, names)
         ranks = (np.searchsorted(self._sorted, quotes.prices) / len(self._sorted)).tolist()
         prints, problems = digests(quotes.x, layout).tolist(), self._problems(clients, quotes)
@@ -92,6 +93,7 @@ class Accounts:
                     if asked > highs[i]
                     else "within",
                     outside_data=outside[i],
+                    clash=clashes[i],
                     missing=missing[i],
                     would_help=prepared[quotes.helpful[i]] if helps[i] else None,
                     would_narrow=float(quotes.narrowing[i]) if helps[i] else None,
@@ -111,7 +113,7 @@ class Accounts:
         return short if short and market and day in (day_of(short), market.end) else spelled(day)
 
     def _problems(self, clients: Clients, quotes: Quotes) -> dict[int, list[str]]:
-        """The cells that could not be read, and the labels that the table lacks."""
+        """The cells that could not be read, the labels that the table lacks, and the clashes."""
         problems = {row: list(notes) for row, notes in clients.problems.items()}
         strange = unseen(quotes.x, self._layout) & quotes.outside
         for column in np.flatnonzero(strange.any(axis=0)).tolist():
@@ -124,6 +126,9 @@ class Accounts:
                 problems.setdefault(row, []).append(
                     f"{note}.{hints[label]}" if hints[label] else note
                 )
+        for row in np.flatnonzero(quotes.clash[:, 0] >= 0).tolist():
+            one, other = (self._layout.names[column] for column in quotes.clash[row])
+            problems.setdefault(row, []).append(f'"{one}" and "{other}" do not go together')
         return problems
 
     def suggestion(self, column: int, label: str) -> str:

@@ -1,6 +1,8 @@
 """Find the sales that are most like a client, in the facts that are known."""
 
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.special import ndtri
@@ -19,6 +21,30 @@ CELLS = 1_000_000
 NEIGHBOURHOOD = 60
 
 
+@dataclass(frozen=True)
+class NormalScale:
+    """Where a column's values would lie if they were spread like a bell curve."""
+
+    values: Floats
+    scores: Floats
+
+    @classmethod
+    def of(cls, sample: Matrix) -> Self:
+        """Rank these values."""
+        values, counts = np.unique(sample[~np.isnan(sample)].astype(float), return_counts=True)
+        if not values.size:
+            return cls(np.zeros(1), np.zeros(1))
+        return cls(values, ndtri((np.cumsum(counts) - counts / 2) / counts.sum()))
+
+    def __call__(self, values: Matrix) -> Floats:
+        """The score of each value."""
+        return np.interp(values, self.values, self.scores)
+
+    def value(self, scores: Floats) -> Floats:
+        """The value at each score."""
+        return np.interp(scores, self.scores, self.values)
+
+
 class Likeness:
     """Distances are in units of log price: each feature's weight times how far apart it is.
 
@@ -31,19 +57,13 @@ class Likeness:
         self.z = basis.prepare(sales.x)
         self.restated = np.log(sales.estimates / basis.level(sales.x))
         self.means = means_of(Rows(self.z, sales.y, sales.groups, self.layout), self.restated)
-        sample = np.sort(encode(self.z[:2000], self.means), axis=0)
-        self._scales = []
-        for column in sample.T:
-            values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-            scores = ndtri((np.cumsum(counts) - counts / 2) / max(1, counts.sum()))
-            self._scales.append((values, scores) if values.size else (np.zeros(1), np.zeros(1)))
+        self._scales = [NormalScale.of(own) for own in encode(self.z[:2000], self.means).T]
         self._scores = self._scored(self.z)
         self._bags = [words.bag(sales.x, text, unit=True) for text in basis.layout.texts]
 
     def _scored(self, z: Matrix) -> Floats:
         encoded = encode(z, self.means)
-        scores = [np.interp(encoded[:, c], *scale) for c, scale in enumerate(self._scales)]
-        return np.nan_to_num(np.array(scores))
+        return np.nan_to_num([scale(encoded[:, c]) for c, scale in enumerate(self._scales)])
 
     @cached_property
     def _map(self) -> tuple[Floats, Floats, float]:

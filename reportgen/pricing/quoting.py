@@ -8,6 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from reportgen.pricing.basis import Basis
+from reportgen.pricing.clashes import Clashes
 from reportgen.pricing.coding import matrix_of
 from reportgen.pricing.facts import blanks, unseen
 from reportgen.pricing.likeness import Likeness
@@ -26,6 +27,8 @@ SKETCHY, UNLIKELY = 1 / 3, 1e-4
 BELIEVABLE = 3
 # Beyond the table, the doubt is this share of the change that the trend would bring.
 BEYOND_DOUBT = 0.5
+# Where two facts clash, it is this share of the change that mending one would bring.
+CLASH_DOUBT = 0.6
 
 Pricing = Callable[[Matrix], tuple[Floats, Floats]]
 
@@ -54,6 +57,8 @@ class Quotes:
     # By the clients' columns.
     missing: Mask
     outside: Mask
+    # The two columns whose values do not go together, or -1.
+    clash: Index
     # Positions among the sales, or -1.
     own: Index
     earlier: Index
@@ -92,6 +97,10 @@ class Quoter:
         return Guesser(self.likeness, self.price, self.error)
 
     @cached_property
+    def _clashes(self) -> Clashes:
+        return Clashes(self.sales)
+
+    @cached_property
     def _blank_shares(self) -> Floats:
         return np.asarray(blanks(self.sales.x, self.layout).mean(axis=0))
 
@@ -120,6 +129,10 @@ class Quoter:
         unsure += market.variance(days) if market else 0
         unpulled, prices = self._with_own_sales(plain, own, earlier)
         outside, doubt = self._outside(x, unknown, prices)
+        clash, moves = self._clashes.find(x, filled, self.price)
+        # A clash that hardly moves the price is not worth the user's time.
+        clash[moves < self.error] = -1
+        doubt += np.where(clash[:, 0] < 0, 0, (CLASH_DOUBT * moves) ** 2)
         sizes = ranges.sizes(filled[:, : layout.day], prices, unsure)
         # Where the model has no experience, it has no grounds for a narrower range than usual.
         sizes = np.where(outside.any(axis=1), np.maximum(sizes, ranges.unit), sizes)
@@ -141,6 +154,7 @@ class Quoter:
             filled=filled,
             missing=clients.missing & vague[:, None],
             outside=outside,
+            clash=clash,
             own=own,
             earlier=earlier,
             plain=plain,

@@ -108,11 +108,13 @@ class Client(Record, frozen=True, kw_only=True):
     wobble: float = 0.0
     unsteady: bool = False
     outside_data: tuple[str, ...]
+    # Two columns whose values do not go together as they do in the table.
+    clash: tuple[str, ...] = ()
     missing: tuple[str, ...]
     # The unknown column that would narrow the range most, and about how much of it would go.
     would_help: str | None = None
     would_narrow: float | None = None
-    # Cells that could not be read, and labels that the table lacks, in words.
+    # Cells that could not be read, labels that the table lacks, and any clash, in words.
     problem: str | None = None
     # The client is a row of the table, and was priced without that row.
     own_row: bool = False

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from invented import DISTRICTS, dated, homes
+from reading import text_of
 
 import reportgen
 
@@ -281,3 +282,26 @@ def test_a_short_table_that_moves_fast_widens_the_range_ahead(monthly, widest):
     assert pricer.results.no_index == "short_span"
     assert later.price.between(quotes.low, quotes.high).mean() > 0.85
     assert quotes.fsd.median() < widest * 0.05
+
+
+def stones(rows, seed):
+    random = np.random.default_rng(seed)
+    carat = random.uniform(0.3, 2.5, rows).round(2)
+    width = (6.5 * carat ** (1 / 3) * random.normal(1, 0.01, rows)).round(2)
+    price = 4000 * carat**1.7 * np.exp(random.normal(0, 0.08, rows))
+    return pd.DataFrame({"carat": carat, "width": width, "price": price.round()})
+
+
+def test_two_facts_that_do_not_go_together_are_named_and_the_range_holds_either_reading():
+    pricer, sound = fit(stones(1500, 0)), stones(500, 1)
+    assert pricer.quote(sound).problem.fillna("").eq("").all()
+    # A stone of half a carat is 5.2 mm wide, and one of two carats 8.2 mm.
+    (odd,) = pricer.explain({"carat": 2.0, "width": 5.2})
+    assert (odd.clash, odd.confidence) == (("carat", "width"), "low")
+    assert odd.problem == '"carat" and "width" do not go together'
+    assert odd.low < 1.1 * 4000 * 0.5**1.7
+    assert odd.high > 4000 * 2**1.7
+    assert pricer.explain({"carat": 2.0})[0].clash == ()
+    clients = pd.DataFrame([{"carat": 2.0, "width": 5.2}])
+    text = text_of(reportgen.analyze(stones(1500, 0), clients=clients))
+    assert "do not go together as they do in other" in text

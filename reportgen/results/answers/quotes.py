@@ -125,6 +125,7 @@ def account_of(r: Results, c: Client) -> Account:
     because = _obstacle(r, days)
     graded = (g for g in r.grades if g.confidence == c.confidence and g.rows >= FEWEST_GRADED)
     grade = next(graded, None)
+    odd = c.outside_data or c.clash
     return Account(
         client=c,
         decimals=2 if decimals == 1 and r.target.currency else decimals,
@@ -151,13 +152,13 @@ def account_of(r: Results, c: Client) -> Account:
         place_row=bool(places) and places[0] not in compared,
         timing="ahead" if days > RECENT_DAYS else "hindsight" if days < -RECENT_DAYS else None,
         grade=grade,
-        flattered=bool(c.missing or c.outside_data) and (c.confidence == "low" or not grade),
+        flattered=bool(c.missing or odd) and (c.confidence == "low" or not grade),
         allows="nothing"
         if r.verdict == "avoid"
         else "compare"
         if because
         else "start"
-        if c.confidence == "low" or c.outside_data
+        if c.confidence == "low" or odd
         else "price",
         because=because,
     )
