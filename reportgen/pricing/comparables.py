@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.pricing.facts import Fact, kilometres, value_of
+from reportgen.pricing.facts import Fact, differing, kilometres, value_of
 from reportgen.pricing.periods import spelled
 from reportgen.pricing.quoting import Quoter
 from reportgen.pricing.rows import Floats, Index, Mask, Matrix
@@ -85,6 +85,9 @@ class Comparer:
         distances = np.full(len(x), np.nan)
         if layout.coordinates:
             distances = np.linalg.norm(kilometres(x, layout) - kilometres(theirs, layout), axis=1)
+        # A fact that differs is listed even where its curve is level, so that all others are equal.
+        unequal = differing(x, theirs)[:, : layout.day] & ~hidden[:, : layout.day]
+        unequal &= np.isin(np.arange(layout.day), list(basis.linear.terms.spans))
         described = []
         for i, row in enumerate(rows.tolist()):
             time = Contribution(feature="time", kind="time", amount=float(timely[i] - prices[i]))
@@ -98,10 +101,10 @@ class Comparer:
                     else None,
                 )
                 for fact, amount in zip(self._facts, amounts[i].tolist(), strict=True)
-                if amount
+                if amount or (fact.kind == "column" and unequal[i, fact.columns[0]])
             )
             ranked = sorted(others, key=lambda other: -abs(other.amount))
-            adjustments = tuple(own for own in (time, *ranked) if own.amount)
+            adjustments = (time, *ranked) if time.amount else tuple(ranked)
             described.append(
                 Comparable(
                     price=float(prices[i]),

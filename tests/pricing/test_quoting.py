@@ -284,6 +284,15 @@ def test_a_short_table_that_moves_fast_widens_the_range_ahead(monthly, widest):
     assert quotes.fsd.median() < widest * 0.05
 
 
+def test_a_fact_that_a_comparable_does_not_list_is_the_clients_own():
+    frame = homes(600).assign(rooms=lambda f: f.rooms.mask(f.index == 0, 40))
+    (client,) = fit(frame).explain({"area": 100, "rooms": 30, "age": 20, "quality": "Park"})
+    for other in client.comparables:
+        sale = frame[frame.price == other.price].iloc[0]
+        listed = {own.feature: own.value for own in other.adjustments}
+        assert client.facts | listed == {name: sale[name] for name in client.facts}
+
+
 def stones(rows, seed):
     random = np.random.default_rng(seed)
     carat = random.uniform(0.3, 2.5, rows).round(2)

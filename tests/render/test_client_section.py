@@ -35,7 +35,7 @@ def test_planted_prices_lead_the_lists_and_ids_stay_out(stock):
 def test_absent_columns_are_named_and_problems_counted(stock):
     text = section_of(stock)
     assert "The clients’ file has no column for “age”" in text
-    assert "1 client has a value that could not be used" in text
+    assert "1 client has a value to check" in text
 
 
 def test_each_grade_shows_its_record(stock):

@@ -239,7 +239,8 @@ def _grid(
     return tuple(keys[place] for place in used), tuple(
         Adjusted(
             sale=other,
-            values={own.feature: own.value for own in other.adjustments if own.kind == "column"}
+            values=c.facts
+            | {own.feature: own.value for own in other.adjustments if own.kind == "column"}
             | dict(zip(shown, other.values, strict=False)),
             price=round(other.price, decimals),
             amounts=tuple(column[place] for place in used),
