@@ -314,3 +314,4 @@ def test_two_facts_that_do_not_go_together_are_named_and_the_range_holds_either_
     clients = pd.DataFrame([{"carat": 2.0, "width": 5.2}])
     text = text_of(reportgen.analyze(stones(1500, 0), clients=clients))
     assert "do not go together as they do in other" in text
+    assert "Facts clash" in text
