@@ -10,7 +10,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-EVERYWHERE = {"errors", "processes", "spelling", "staging", "system", "version"}
+EVERYWHERE = {"errors", "processes", "spelling", "staging", "system", "terminal", "version"}
 MAY_IMPORT = {
     "study": set(),
     "results": set(),

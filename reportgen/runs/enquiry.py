@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import count, zip_longest
+from functools import partial
+from itertools import count
 from pathlib import Path
-from unicodedata import combining, east_asian_width
 
 import msgspec
 from msgspec.structs import replace
@@ -33,6 +33,7 @@ from reportgen.tables.clients import (
     read_clients,
 )
 from reportgen.tables.names import listed, match_columns, quoted
+from reportgen.terminal import aligned
 
 # The rows that the terminal shows when a file has them all.
 SHOWN_IF_WRITTEN = 10
@@ -159,23 +160,10 @@ def in_words(answer: Answer, *, written: bool) -> str:
                 clients=results.clients[:most],
                 age=(today - datetime.fromisoformat(results.created).date()).days,
                 written=written,
-                table=_table,
+                table=partial(aligned, left=1),
             )
         )
     return "\n".join(text.rstrip() + "\n" for text in texts)
-
-
-def _table(rows: list[list[str]], left: int = 1) -> str:
-    def width(cell: str) -> int:
-        return sum(2 if east_asian_width(c) in "WF" else not combining(c) for c in cell)
-
-    widths = [max(map(width, column)) for column in zip_longest(*rows, fillvalue="")]
-    lines = []
-    for row in rows:
-        gaps = [" " * (most - width(cell)) for cell, most in zip(row, widths, strict=False)]
-        cells = (c + gaps[i] if i < left else gaps[i] + c for i, c in enumerate(row))
-        lines.append("  ".join(cells).rstrip())
-    return "\n".join(lines)
 
 
 def as_json(answer: Answer) -> str:

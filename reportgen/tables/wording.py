@@ -2,17 +2,16 @@
 
 import json
 import re
-from collections.abc import Sequence
 from datetime import date, timedelta
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from rich.cells import cell_len
 
 from reportgen.results.data import DataSummary, Target
 from reportgen.study.data import Data
 from reportgen.tables.reading import Markets
 from reportgen.tables.table import Table
+from reportgen.terminal import aligned
 
 # The options that a study file must repeat to read the table the same way.
 _KEPT_KEYS = (
@@ -61,7 +60,7 @@ def _render(name: str, **facts: object) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"number": _number, "day": _day, "aligned": _aligned, "toml": _toml}
+    templates.filters |= {"number": _number, "day": _day, "aligned": aligned, "toml": _toml}
     return templates.get_template(name).render(facts)
 
 
@@ -73,19 +72,6 @@ def _number(value: float) -> str:
 
 def _day(days: float) -> str:
     return (date(1970, 1, 1) + timedelta(days=days)).isoformat()
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> str:
-    """Indented columns of text. A Chinese character is two letters wide."""
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    lines = (
-        "".join(
-            f"  {cell}{' ' * (width - cell_len(cell))}"
-            for cell, width in zip(row, widths, strict=True)
-        )
-        for row in rows
-    )
-    return "\n".join(line.rstrip() for line in lines)
 
 
 def _toml(value: object) -> str:
