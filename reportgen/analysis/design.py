@@ -1,6 +1,7 @@
 """Which rows each fit learns from and is tested on. All is settled before any model is fitted."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from reportgen.tables.table import Table
 # With fewer test rows than this, one split is a lottery, and every row is tested in turn.
 LOTTERY_ROWS = 100
 REPEATS = 2
+# Models that differ enough to matter are told apart on this many held-out items.
+CHOOSING_ITEMS = 5000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +33,8 @@ class Design:
     rows: Rows
     split: Split
     folds: list[Split]
+    # The first so many try every model. The others fit only what those chose.
+    choosing_folds: int
     repeats: list[Split]
     halves: list[Split]
     # The back-test's cuts or, where there can be none, at most one split by date.
@@ -50,13 +55,14 @@ class Design:
 def design_for(table: Table, settings: Analysis) -> Design:
     """Draw every split."""
     everything, seed = rows_of(table), settings.cv_seed
-    effort = plan(len(everything), max(1, everything.layout.day), settings.test_share)
+    effort = plan(len(everything), max(1, everything.layout.day))
     chosen = splits.sample(everything.groups, most=effort.model_rows, seed=settings.seed)
     rows = everything if len(chosen) == len(everything) else everything.take(chosen)
     split = _holdout(rows.groups, settings)
     folds = splits.folds(
         rows.groups[split.train], seed=seed, count=effort.folds, parts=effort.folds
     )
+    items = len(np.unique(rows.groups[split.train]))
     cuts = backtest.cuts(rows)
     lottery = len(np.unique(rows.groups[split.test])) < LOTTERY_ROWS
     area_column, areas = stress.area_split(rows, table, most=len(folds[0].train))
@@ -67,6 +73,7 @@ def design_for(table: Table, settings: Analysis) -> Design:
         rows=rows,
         split=split,
         folds=[Split(split.train[train], split.train[test]) for train, test in folds],
+        choosing_folds=min(len(folds), ceil(len(folds) * CHOOSING_ITEMS / items)),
         repeats=splits.folds(rows.groups, seed=seed, count=REPEATS * splits.FOLDS)
         if lottery
         else [],

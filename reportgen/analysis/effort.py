@@ -12,8 +12,6 @@ TREE_ROWS, TREE_CELLS = 15_000, 200_000
 # Tables up to this size get the classic study in full: ten splits everywhere.
 CLASSIC_ROWS = 1000
 SPLITS = 10
-# Models that differ enough to matter are told apart on this many held-out rows.
-CHOOSING_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -25,11 +23,9 @@ class Effort:
     search_splits: int
     trial_splits: int
     folds: int
-    # The first so many try every model. The others fit only what those chose.
-    choosing_folds: int
 
 
-def plan(rows: int, features: int, test_share: float) -> Effort:
+def plan(rows: int, features: int) -> Effort:
     """Keep the number of rows scored about level as tables grow."""
     model_rows = min(rows, MODEL_ROWS, max(5000, MODEL_CELLS // features))
     tree_rows = min(model_rows, TREE_ROWS, max(2500, TREE_CELLS // features))
@@ -42,12 +38,10 @@ def plan(rows: int, features: int, test_share: float) -> Effort:
     def splits(scored: int, least: int) -> int:
         return min(SPLITS, max(least, ceil(scored / size)))
 
-    folds = FOLDS if model_rows * max(1, features / 100) < 10_000 else 3
     return Effort(
         model_rows=model_rows,
         tree_rows=tree_rows,
         search_splits=splits(30_000, 3),
         trial_splits=splits(SPLITS * CLASSIC_ROWS, 1),
-        folds=folds,
-        choosing_folds=min(folds, ceil(CHOOSING_ROWS * folds / ((1 - test_share) * model_rows))),
+        folds=FOLDS if model_rows * max(1, features / 100) < 10_000 else 3,
     )

@@ -231,7 +231,7 @@ def _method(settings: Analysis, design: Design, importance_rows: int) -> Method:
         training_rows=training_rows,
         test_rows=test_rows,
         folds=effort.folds,
-        folds_run=effort.choosing_folds,
+        folds_run=design.choosing_folds,
         repeats=REPEATS if design.repeats else 0,
         tree_rows=min(effort.tree_rows, training_rows + test_rows),
         search_splits=effort.search_splits,

@@ -63,7 +63,7 @@ def fit_all(
     progress("Comparing models")
     plan = Plan(log_price=logs_won(), depth=trees.search.best, seed=settings.tree_seed)
     fold = partial(attempt, rows, plan, custom, names=(*MODELS, *custom))
-    queued = pool.map(fold, design.folds[: design.effort.choosing_folds])
+    queued = pool.map(fold, design.folds[: design.choosing_folds])
     trees.start()
     choosing = list(queued)
     selection = select(choosing, rows.y)

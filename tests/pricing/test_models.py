@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import train_test_split
 
 import reportgen
-from reportgen.analysis import effort, fitting
+from reportgen.analysis import design, effort, fitting
 from reportgen.pricing.ranges import Ranges
 from reportgen.pricing.rows import Layout, Rows
 
@@ -182,7 +182,7 @@ def test_sampling_is_declared_and_spares_the_statistics(monkeypatch):
 def test_folds_that_fit_only_the_choice_give_what_those_that_try_everything_do(monkeypatch):
     frame = homes(1200)
     every = reportgen.analyze(frame)
-    monkeypatch.setattr(effort, "CHOOSING_ROWS", 150)
+    monkeypatch.setattr(design, "CHOOSING_ITEMS", 150)
     # The choice is held still, so that all else can be compared.
     chosen, select = [], fitting.select
 
@@ -192,7 +192,7 @@ def test_folds_that_fit_only_the_choice_give_what_those_that_try_everything_do(m
 
     monkeypatch.setattr(fitting, "select", same_choice)
     one = reportgen.analyze(frame)
-    monkeypatch.setattr(effort, "CHOOSING_ROWS", 5000)
+    monkeypatch.setattr(design, "CHOOSING_ITEMS", 5000)
     five = reportgen.analyze(frame)
     assert (one.method.folds_run, five.method.folds_run) == (1, 5)
     assert "(on one of the folds)" in text_of(one)
@@ -200,3 +200,8 @@ def test_folds_that_fit_only_the_choice_give_what_those_that_try_everything_do(m
     assert one.interval.median_width == pytest.approx(five.interval.median_width)
     assert one.steadiness.model == pytest.approx(five.steadiness.model)
     assert one.headline.mae == pytest.approx(every.headline.mae, rel=0.05)
+
+
+def test_copies_of_few_items_do_not_spare_a_fold(monkeypatch):
+    monkeypatch.setattr(design, "CHOOSING_ITEMS", 150)
+    assert reportgen.analyze(pd.concat([homes(150)] * 8)).method.folds_run == 5
