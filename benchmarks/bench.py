@@ -63,6 +63,12 @@ def median_seconds(repeats, *command):
     return statistics.median(timed(*run).seconds for run in runs)
 
 
+def by_turns(repeats, table, *command):
+    """The median seconds of the report and of a command. Slow spells of the machine hit both."""
+    turns = [(report(table), median_seconds(1, *command)) for _ in range(repeats)]
+    return [statistics.median(side) for side in zip(*turns, strict=True)]
+
+
 def report(table, *options, repeats=1):
     """The seconds of the whole command, with default settings."""
     command = [*REPORTGEN, "run", table, "--target", "price", "--out", scratch, *options]

@@ -5,6 +5,7 @@ import sys
 import reportgen
 from benchmarks.bench import (
     REPORTGEN,
+    by_turns,
     heading,
     median_seconds,
     one_row_ms,
@@ -27,8 +28,8 @@ def api(options):
     heading("The Python API against the command", "table", "rows", "command", "API", "ratio")
     repeats = options.repeats or 3
     for table in chosen(options, ["gm_cars", "saratoga_homes", "seattle"]):
-        command = report(table.path, repeats=repeats)
-        python = median_seconds(repeats, sys.executable, "-c", API, table.path, scratch)
+        program = [sys.executable, "-c", API, table.path, scratch]
+        command, python = by_turns(repeats, table.path, *program)
         row(
             *(table.name, f"{len(table.frame):,}", f"{command:.1f} s", f"{python:.1f} s"),
             f"{python / command:.2f}",

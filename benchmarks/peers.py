@@ -6,10 +6,20 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 import reportgen
-from benchmarks.bench import WORK, heading, median_seconds, one_row_ms, report, row, scratch, timed
+from benchmarks.bench import (
+    WORK,
+    by_turns,
+    heading,
+    median_seconds,
+    one_row_ms,
+    report,
+    row,
+    scratch,
+    timed,
+)
 from benchmarks.tables import TUNING, UNTOUCHED, chosen
 
 HERE = Path(__file__).parent
@@ -57,12 +67,7 @@ def speed(options):
     for table in chosen(options, SMALL + LARGE):
         script = [sys.executable, HERE / "plain.py", table.path, scratch, "--jobs"]
         jobs = min((1, 2), key=lambda jobs: median_seconds(1, *script, jobs))
-        # The two take turns, so that a slow spell of the machine falls on both.
-        turns = [
-            (report(table.path), median_seconds(1, *script, jobs))
-            for _ in range(options.repeats or 3)
-        ]
-        ours, plain = map(median, zip(*turns, strict=True))
+        ours, plain = by_turns(options.repeats or 3, table.path, *script, jobs)
         row(
             *(table.name, f"{len(table.frame):,}", "yes" if table.date else "no"),
             *(f"{ours:.1f} s", f"{plain:.1f} s", f"{plain / ours:.1f}"),
