@@ -60,8 +60,8 @@ class Accounts:
         dates = [self._date(day) for day in distinct.tolist()]
         prices, lows, highs = quotes.prices.tolist(), quotes.low.tolist(), quotes.high.tolist()
         listed, fsd = clients.listed.tolist(), quotes.fsd.tolist()
-        grades = grades_of(quotes.fsd, quotes.outside.any(axis=1) | (quotes.clash[:, 0] >= 0))
-        clashes = [tuple(layout.names[c] for c in two if c >= 0) for two in quotes.clash.tolist()]
+        grades = grades_of(quotes.fsd, np.asarray((quotes.outside | quotes.clash).any(axis=1)))
+        clashes = _named(quotes.clash, names)
         outside, missing = _named(quotes.outside, names), _named(quotes.missing, names)
         ranks = (np.searchsorted(self._sorted, quotes.prices) / len(self._sorted)).tolist()
         prints, problems = digests(quotes.x, layout).tolist(), self._problems(clients, quotes)
@@ -126,8 +126,10 @@ class Accounts:
                 problems.setdefault(row, []).append(
                     f"{note}.{hints[label]}" if hints[label] else note
                 )
-        for row in np.flatnonzero(quotes.clash[:, 0] >= 0).tolist():
-            one, other = (self._layout.names[column] for column in quotes.clash[row])
+        for row in np.flatnonzero(quotes.clash.any(axis=1)).tolist():
+            one, other = (
+                self._layout.names[column] for column in np.flatnonzero(quotes.clash[row])
+            )
             problems.setdefault(row, []).append(f'"{one}" and "{other}" do not go together')
         return problems
 

@@ -5,7 +5,7 @@ Each value may be a usual one, so that no other check sees it: a stone of two ca
 
 import numpy as np
 
-from reportgen.pricing.likeness import NormalScale
+from reportgen.pricing.likeness import NormalScale, correlations
 from reportgen.pricing.rows import Floats, Index, Matrix, pick
 from reportgen.pricing.sales import Sales
 from reportgen.pricing.unknowns import Price
@@ -29,9 +29,7 @@ class Clashes:
         numbers = [c for c, own in enumerate(layout.levels) if own is None and c not in apart]
         self._scales = {c: NormalScale.of(x[:, c]) for c in numbers}
         scores = np.reshape([s(x[:, c]) for c, s in self._scales.items()], (len(numbers), len(x)))
-        units = np.nan_to_num(scores)
-        units /= np.linalg.norm(units, axis=1, keepdims=True) + 1e-9
-        links = np.triu(units @ units.T, 1)
+        links = np.triu(correlations(scores), 1)
         linked = np.argwhere(np.abs(links) > LINKED).tolist()
         self._pairs: list[tuple[int, int, float, float]] = []
         for a, b in sorted(linked, key=lambda pair: -abs(links[*pair]))[:MOST_PAIRS]:

@@ -45,6 +45,13 @@ class NormalScale:
         return np.interp(scores, self.scores, self.values)
 
 
+def correlations(scores: Floats) -> Floats:
+    """Between each two lines of normal scores. A gap counts as the middle."""
+    units = np.nan_to_num(scores)
+    units /= np.linalg.norm(units, axis=1, keepdims=True) + 1e-9
+    return np.asarray(units @ units.T)
+
+
 class Likeness:
     """Distances are in units of log price: each feature's weight times how far apart it is.
 
@@ -78,9 +85,7 @@ class Likeness:
     @cached_property
     def links(self) -> Floats:
         """How closely the ranks of each two prepared columns go together, from 0 to 1."""
-        sample = self._scores[:, :2000]
-        sample = sample / (np.linalg.norm(sample, axis=1, keepdims=True) + 1e-9)
-        return np.asarray(np.abs(sample @ sample.T))
+        return np.abs(correlations(self._scores[:, :2000]))
 
     def nearest(
         self,

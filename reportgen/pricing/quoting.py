@@ -57,8 +57,7 @@ class Quotes:
     # By the clients' columns.
     missing: Mask
     outside: Mask
-    # The two columns whose values do not go together, or -1.
-    clash: Index
+    clash: Mask
     # Positions among the sales, or -1.
     own: Index
     earlier: Index
@@ -129,10 +128,11 @@ class Quoter:
         unsure += market.variance(days) if market else 0
         unpulled, prices = self._with_own_sales(plain, own, earlier)
         outside, doubt = self._outside(x, unknown, prices)
-        clash, moves = self._clashes.find(x, filled, self.price)
+        pairs, moves = self._clashes.find(x, filled, self.price)
         # A clash that hardly moves the price is not worth the user's time.
-        clash[moves < self.error] = -1
-        doubt += np.where(clash[:, 0] < 0, 0, (CLASH_DOUBT * moves) ** 2)
+        telling, clash = np.flatnonzero(moves >= self.error), np.zeros_like(outside)
+        clash[telling[:, None], pairs[telling]] = True
+        doubt[telling] += (CLASH_DOUBT * moves[telling]) ** 2
         sizes = ranges.sizes(filled[:, : layout.day], prices, unsure)
         # Where the model has no experience, it has no grounds for a narrower range than usual.
         sizes = np.where(outside.any(axis=1), np.maximum(sizes, ranges.unit), sizes)

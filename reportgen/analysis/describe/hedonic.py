@@ -1,6 +1,7 @@
 """A robust regression of log price within places, which holds other things equal."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -52,14 +53,18 @@ class Hedonic:
         freedom = np.maximum(1.5 * variance**2 / fourth, 2)
         return np.asarray(stdtrit(freedom, 1 - np.c_[alarms] / 2) * np.sqrt(variance))
 
+    @cached_property
+    def _gram(self) -> Floats:
+        return np.linalg.inv(self.inverse).astype(float)
+
     def stand_in(self, contrast: Floats, share: float) -> Term | None:
         """If other terms give away this share of a contrast, the one that does most to it."""
-        gram, contrast = np.linalg.inv(self.inverse), contrast[self.kept]
+        contrast = contrast[self.kept]
         weights = self.inverse @ contrast
         alone, others = 0.0, []
         for term, span in zip(self.terms, self.spans, strict=True):
             own = np.flatnonzero((span.start <= self.kept) & (self.kept < span.stop))
-            block = gram[np.ix_(own, own)]
+            block = self._gram[np.ix_(own, own)]
             if contrast[own].any():
                 alone = float(contrast[own] @ np.linalg.solve(block, contrast[own]))
             else:
