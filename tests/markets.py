@@ -11,7 +11,6 @@ from reportgen.analysis.describe.relationships import relate
 from reportgen.analysis.describe.statistics import describe_data, describe_target
 from reportgen.analysis.evaluation.ratios import study_ratios
 from reportgen.analysis.evidence import Evidence, Priced
-from reportgen.pricing.workers import workers
 from reportgen.results.models import Importance
 from reportgen.study import load_study
 from reportgen.tables import read_table
@@ -66,8 +65,7 @@ def evidence_of(frame, *, miss=0.08, **data):
 def described(blank, evidence):
     """Some other table's results, with this one's data, market and ratio studies."""
     table = evidence.table
-    with workers(1) as pool:
-        links = relate(table, pool)
+    links = relate(table)
     ratios, estimates = study_ratios(evidence)
     results = replace(
         blank,
@@ -78,4 +76,4 @@ def described(blank, evidence):
         ratios=ratios,
         estimates=estimates,
     )
-    return describe_market(results, evidence)
+    return replace(results, **describe_market(evidence, results.importance, links)._asdict())

@@ -11,7 +11,7 @@ from reportgen.errors import InputError
 from reportgen.pricing import splits
 from reportgen.pricing.coding import rows_of
 from reportgen.pricing.ranges import conformal_rank
-from reportgen.pricing.rows import Index, Rows
+from reportgen.pricing.rows import Index, Rows, count_of
 from reportgen.pricing.splits import Split
 from reportgen.study.report import Analysis
 from reportgen.tables.table import Table
@@ -62,9 +62,9 @@ def design_for(table: Table, settings: Analysis) -> Design:
     folds = splits.folds(
         rows.groups[split.train], seed=seed, count=effort.folds, parts=effort.folds
     )
-    items = len(np.unique(rows.groups[split.train]))
+    items = count_of(rows.groups[split.train])
     cuts = backtest.cuts(rows)
-    lottery = len(np.unique(rows.groups[split.test])) < LOTTERY_ROWS
+    lottery = count_of(rows.groups[split.test]) < LOTTERY_ROWS
     area_column, areas = stress.area_split(rows, table, most=len(folds[0].train))
     return Design(
         effort=effort,
@@ -90,7 +90,7 @@ def _holdout(groups: Index, settings: Analysis) -> splits.Split:
         split = splits.ordered(groups, test_share=settings.test_share)
     else:
         (split,) = splits.shuffled(groups, test_share=settings.test_share, seed=settings.seed)
-    count = len(np.unique(groups[split.train]))
+    count = count_of(groups[split.train])
     if conformal_rank(count, settings.interval) > count:
         raise InputError(
             f"{count} distinct training rows cannot back a {settings.interval:.0%} range. "

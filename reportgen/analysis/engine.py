@@ -78,12 +78,13 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
     """Answer every question that the report asks."""
     settings, asked, guide = study.analysis, table.clients, request.guide
     as_of = None if settings.as_of is None else day_of(settings.as_of)
-    design = design_for(table, settings)
-    layout, test = design.rows.layout, design.rows.take(design.split.test)
-    split = Split(*(design.chosen[part] for part in design.split))
-    with workers(request.jobs if design.rows.x.size > THREADED_CELLS else 1) as pool:
+    with workers(request.jobs if table.features.size > THREADED_CELLS else 1) as pool:
         described = pool.submit(statistics.describe_data, table)
-        relationships = relate(table, pool)
+        related = pool.submit(relate, table)
+        design = design_for(table, settings)
+        layout, test = design.rows.layout, design.rows.take(design.split.test)
+        split = Split(*(design.chosen[part] for part in design.split))
+        single = pool.submit(single_features, table, split)
         final = request.keep or bool(asked)
         fits = fit_all(
             design,
@@ -96,7 +97,9 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
         request.progress("Explaining the prices")
         selection, predicted = fits.selection, fits.exam.prices
         assessed = pool.submit(assess, table, design, fits, settings)
-        single = pool.submit(single_features, table, split)
+        compared = pool.submit(compare_models, test, fits.exam, selection)
+        growth = pool.submit(measure_growth, test, predicted, [half.prices for half in fits.halves])
+        relationships = related.result()
         candidates = [relationship.feature for relationship in relationships]
         importance, importance_rows = permutation_importance(
             test, fits.exam.pricer.price, candidates, pool
@@ -104,8 +107,21 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
         tree, trials = fits.trees.finish(fits.tuned)
         refitted = [refit.pricer.following(guide) for refit in fits.repeats or fits.folds]
         sample = test.take(probes(len(test)))
-        refits = np.array(list(pool.map(lambda pricer: pricer.price(sample.x), refitted)))
+        refits = pool.map(lambda pricer: pricer.price(sample.x), refitted)
         found, data, shown = assessed.result(), described.result(), _shown(importance, layout)
+        days, basis = design.everything.days, fits.basis
+        market = guided(basis.market if basis else None, guide)
+        evidence = Evidence(
+            table=table,
+            study=study,
+            today=request.now.date(),
+            test=Priced(split.test, predicted),
+            held_out=found.held_out,
+            restated=table.prices / np.exp(market.level(days)) if market else table.prices,
+            segments_judged=found.segments is not None,
+        )
+        studied = pool.submit(study_ratios, evidence)
+        account = pool.submit(describe_market, evidence, importance, relationships)
         latest = data.last_date or (spelled(guide.end) if guide else None)
         pricer, clients = None, tuple[Client, ...]()
         if fits.final:
@@ -129,65 +145,54 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
                 refitted=refitted,
                 pool=pool,
             )
-        single_feature = single.result()
-
-    days, basis = design.everything.days, fits.basis
-    market = guided(basis.market if basis else None, guide)
-    evidence = Evidence(
-        table=table,
-        study=study,
-        today=request.now.date(),
-        test=Priced(split.test, predicted),
-        held_out=found.held_out,
-        restated=table.prices / np.exp(market.level(days)) if market else table.prices,
-        segments_judged=found.segments is not None,
-    )
-    ratios, estimates = study_ratios(evidence)
-    by_trial = np.array([trial.predict(sample.plain().x) for trial in trials])
-    results = Results(
-        title=request.title,
-        created=request.now.isoformat(timespec="seconds"),
-        presentation=request.presentation,
-        market=request.market,
-        verdict="avoid",
-        headline=found.headline,
-        shuffled=found.shuffled,
-        backtest=found.backtest,
-        findings=(),
-        checks=(),
-        data=data,
-        target=statistics.describe_target(table),
-        context=_background(study.context),
-        as_of=latest if as_of is None or market is None else spelled(as_of),
-        valuation=describe_valuation(market, as_of, days) if market else None,
-        index=describe_index(basis, days, table.prices) if basis else None,
-        no_index=None if table.dates is None else months_per_period(days)[1],
-        relationships=relationships,
-        single_feature=single_feature,
-        models=compare_models(test, fits.exam, selection),
-        recommended=selection.recommended,
-        recipe=_recipe(selection),
-        misses=describe_misses(test.y, predicted),
-        suspects=find_suspects(table, found.held_out),
-        interval=measure_coverage(found.ranges, found.tested),
-        grades=measure_grades(found.tested),
-        under_pricing=measure_under_pricing(found.tested, settings.underpricing_cost),
-        importance=importance,
-        ratios=ratios,
-        estimates=estimates,
-        forward=found.forward,
-        new_areas=found.new_areas,
-        weak_segments=found.segments or (),
-        growth=measure_growth(test, predicted, [half.prices for half in fits.halves]),
-        tree=tree,
-        shown_features=shown,
-        client_count=len(clients),
-        client_summary=summarise(clients, asked) if asked else None,
-        clients=clients,
-        steadiness=measure_steadiness(sample.y, by_trial, refits, clients),
-        method=_method(settings, design, importance_rows),
-    )
-    results = judge(describe_market(results, evidence), evidence)
+        by_trial = np.array([trial.predict(sample.plain().x) for trial in trials])
+        steadiness = measure_steadiness(sample.y, by_trial, np.array(list(refits)), clients)
+        ratios, estimates = studied.result()
+        results = Results(
+            title=request.title,
+            created=request.now.isoformat(timespec="seconds"),
+            presentation=request.presentation,
+            market=request.market,
+            verdict="avoid",
+            headline=found.headline,
+            shuffled=found.shuffled,
+            backtest=found.backtest,
+            findings=(),
+            checks=(),
+            data=data,
+            target=statistics.describe_target(table),
+            context=_background(study.context),
+            as_of=latest if as_of is None or market is None else spelled(as_of),
+            valuation=describe_valuation(market, as_of, days) if market else None,
+            index=describe_index(basis, days, table.prices) if basis else None,
+            no_index=None if table.dates is None else months_per_period(days)[1],
+            relationships=relationships,
+            single_feature=single.result(),
+            models=compared.result(),
+            recommended=selection.recommended,
+            recipe=_recipe(selection),
+            misses=describe_misses(test.y, predicted),
+            suspects=find_suspects(table, found.held_out),
+            interval=measure_coverage(found.ranges, found.tested),
+            grades=measure_grades(found.tested),
+            under_pricing=measure_under_pricing(found.tested, settings.underpricing_cost),
+            importance=importance,
+            ratios=ratios,
+            estimates=estimates,
+            forward=found.forward,
+            new_areas=found.new_areas,
+            weak_segments=found.segments or (),
+            growth=growth.result(),
+            tree=tree,
+            shown_features=shown,
+            client_count=len(clients),
+            client_summary=summarise(clients, asked) if asked else None,
+            clients=clients,
+            steadiness=steadiness,
+            method=_method(settings, design, importance_rows),
+            **account.result()._asdict(),
+        )
+    results = judge(results, evidence)
     return results, replace(pricer, card=card_of(results)) if pricer else None
 
 

@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
+from reportgen.pricing.attempts import Attempt
 from reportgen.pricing.rows import Floats, Index
-from reportgen.pricing.selection import Attempt
 from reportgen.study import Study
 from reportgen.tables.table import Table
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ import numpy as np
 from reportgen.analysis.design import Design
 from reportgen.analysis.tree.tree_study import TreeStudy
 from reportgen.errors import ReportgenError
+from reportgen.pricing.attempts import Attempt, Contest, attempt
 from reportgen.pricing.basis import Basis
-from reportgen.pricing.models.registry import BLEND, MODELS
+from reportgen.pricing.models.registry import MODELS
 from reportgen.pricing.models.tree import Tree
 from reportgen.pricing.pricer import Plan, Pricer
-from reportgen.pricing.selection import Attempt, Selection, attempt, scale_trial, select
+from reportgen.pricing.selection import Selection, scale_trial, select
 from reportgen.study.report import Analysis
 
 
@@ -62,33 +64,41 @@ def fit_all(
 
     progress("Comparing models")
     plan = Plan(log_price=logs_won(), depth=trees.search.best, seed=settings.tree_seed)
-    fold = partial(attempt, rows, plan, custom, names=(*MODELS, *custom))
-    queued = pool.map(fold, design.folds[: design.choosing_folds])
-    trees.start()
-    choosing = list(queued)
+    contest = partial(Contest, rows, plan, custom, pool=pool)
+    rivals, final_round = [*MODELS, *custom], contest(design.split)
+    contests = [contest(fold) for fold in design.folds[: design.choosing_folds]]
+    # The slowest come last in the report's order.
+    for name, fold in product(reversed(rivals), contests):
+        fold.enter(plan, [name])
+    # A model with no setting to choose need not wait for the folds.
+    final_round.enter(plan, [m for m in rivals if m in custom or len(MODELS[m].choices) == 1])
+    choosing = [fold.result(rivals) for fold in contests]
     selection = select(choosing, rows.y)
 
     progress("Testing the best model")
+    sound = [name for name in rivals if name not in selection.errors]
     whole = None
-    if final or not np.isnan(rows.days).all():
-        names = () if final else ("linear",)
-        whole = pool.submit(
-            Pricer.fit, design.whole if final else rows, selection.plan, custom, names
-        )
+    if final:
+        whole = pool.submit(Pricer.fit, design.whole, selection.plan, custom)
+    elif not np.isnan(rows.days).all():
+        whole = pool.submit(lambda: Pricer.begun(rows, selection.plan)[0])
+    final_round.enter(selection.plan, sound)
     chosen = partial(attempt, rows, selection.plan, custom)
-    exam = pool.submit(chosen, design.split, names=[m for m in selection.cv_mae if m != BLEND])
     later, areas, repeats = [
         pool.map(chosen, splits) for splits in (design.later, design.areas, design.repeats)
     ]
     folds = pool.map(partial(attempt, rows, selection.tried, custom), design.folds[len(choosing) :])
     halves = pool.map(chosen, design.halves)
-    if failed := exam.result().errors.keys() & selection.plan.weights.keys():
-        causes = "; ".join(f"{model}: {exam.result().errors[model]}" for model in sorted(failed))
+    # Its many small fits fill what time the large ones leave a worker.
+    trees.start()
+    exam = final_round.result(sound)
+    if failed := exam.errors.keys() & selection.plan.weights.keys():
+        causes = "; ".join(f"{model}: {exam.errors[model]}" for model in sorted(failed))
         raise ReportgenError(f"the recommended model failed on the test rows ({causes})")
     return Fits(
         selection=selection,
         folds=[*(fold.under(selection.tried) for fold in choosing), *folds],
-        exam=exam.result(),
+        exam=exam,
         repeats=list(repeats),
         halves=list(halves),
         areas=list(areas),

@@ -1,6 +1,6 @@
 """The one thing that makes a price: in a fold, in the report, and later from a file."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -10,12 +10,12 @@ import pandas as pd
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from reportgen.errors import InputError, cause_of
+from reportgen.errors import InputError
 from reportgen.pricing import model_file
 from reportgen.pricing.accounts import Accounts
 from reportgen.pricing.basis import Basis
 from reportgen.pricing.market import guided
-from reportgen.pricing.models.base import Answer, Asked, Model
+from reportgen.pricing.models.base import Answer, Asked, Model, Training
 from reportgen.pricing.models.registry import MODELS, BuiltIn
 from reportgen.pricing.models.simple import Custom
 from reportgen.pricing.models.terms import BLOCK
@@ -50,6 +50,12 @@ class Plan(Struct, frozen=True, kw_only=True):
     # Each model's setting. One that is not here gives a price for every choice.
     settings: dict[str, int] = {}
 
+    def fitted(self, name: str, training: Training, custom: Mapping[str, Any]) -> Model:
+        """One model, at its setting or else for all its choices."""
+        if name in custom:
+            return Custom.of(custom[name], training.raw)
+        return MODELS[name].fit(training, self.settings.get(name, max(MODELS[name].choices)))
+
     def blended(self, answers: Mapping[str, Answer]) -> tuple[Floats, Floats]:
         """The prices and doubts, from those of the models."""
         own = [(weight, answers[name]) for name, weight in self.weights.items()]
@@ -62,7 +68,7 @@ class Plan(Struct, frozen=True, kw_only=True):
 
 
 class Pricer(Part, frozen=True, kw_only=True):
-    """Fitted models. One that failed is in `errors`, and takes no other down with it.
+    """Fitted models, and the plan by which they make one price.
 
     The pricer of a fold ends there. One that is to answer clients also has the `experience` of the
     folds, and the `card` of its report: the results, less all that a model file may not hold.
@@ -71,35 +77,24 @@ class Pricer(Part, frozen=True, kw_only=True):
     plan: Plan
     basis: Basis
     models: dict[str, Held]
-    errors: dict[str, str]
     bounds: tuple[float, float]
     experience: Experience | None = None
     card: Raw = Raw(b"null")
 
     @classmethod
-    def fit(
-        cls, raw: Rows, plan: Plan, custom: Mapping[str, Any], names: Collection[str] = ()
-    ) -> Self:
-        """Fit the models of these `names`, by default those that make the price."""
+    def begun(cls, raw: Rows, plan: Plan) -> tuple[Self, Training]:
+        """A pricer that has no models yet, and the rows as they will learn from them."""
         basis, training = Basis.fit(raw, log_price=plan.log_price, depth=plan.depth, seed=plan.seed)
-        models: dict[str, Model] = {}
-        errors = {}
-        for name in names or plan.weights:
-            try:
-                if name in custom:
-                    models[name] = Custom.of(custom[name], training.raw)
-                else:
-                    most = plan.settings.get(name, max(MODELS[name].choices))
-                    models[name] = MODELS[name].fit(training, most)
-            except Exception as error:
-                if not names:
-                    raise
-                errors[name] = fault_of(error)
-        bounds = (
-            float(raw.y.min() / 2),
-            float((raw.y / np.minimum(basis.level(raw.x), 1)).max() * 2),
-        )
-        return cls(plan=plan, basis=basis, models=models, errors=errors, bounds=bounds)
+        dearest = (raw.y / np.minimum(basis.level(raw.x), 1)).max()
+        bounds = float(raw.y.min() / 2), float(dearest * 2)
+        return cls(plan=plan, basis=basis, models={}, bounds=bounds), training
+
+    @classmethod
+    def fit(cls, raw: Rows, plan: Plan, custom: Mapping[str, Any]) -> Self:
+        """Fit the models that make the price."""
+        pricer, training = cls.begun(raw, plan)
+        models = {name: plan.fitted(name, training, custom) for name in plan.weights}
+        return replace(pricer, models=models)
 
     def following(self, guide: Guide | None) -> Self:
         """The pricer that moves with the user's own index past the table's end."""
@@ -194,8 +189,3 @@ class Pricer(Part, frozen=True, kw_only=True):
         if bytes(self.card) == b"null":
             return f"Pricer({self.plan.weights})"
         return repr(self.results).replace("Results", "Pricer", 1)
-
-
-def fault_of(error: Exception) -> str:
-    """Why a model failed, on one line."""
-    return cause_of(error).strip().partition("\n")[0][:200]

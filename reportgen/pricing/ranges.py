@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from reportgen.pricing.models.linear import Linear
 from reportgen.pricing.periods import MONTH
-from reportgen.pricing.rows import Floats, Index, Layout, Matrix, Part, Rows
+from reportgen.pricing.rows import Floats, Index, Layout, Matrix, Part, Rows, count_of
 
 DIFFICULTY_TERMS = 200
 # With fewer residuals than this, which items are hard cannot be told from luck.
@@ -25,7 +25,7 @@ def conformal_rank(count: int, level: float) -> int:
 
 def conformal_score(scores: Floats, groups: Index, level: float) -> float:
     """The score at that rank. Every row counts, but an item's rows are only one draw."""
-    count = len(np.unique(groups))
+    count = count_of(groups)
     at = ceil(min(conformal_rank(count, level) / count, 1) * len(scores) - 1e-9) - 1
     return float(np.partition(scores, at)[at])
 
@@ -63,7 +63,7 @@ class Ranges(Part, frozen=True, kw_only=True):
         roots = np.sqrt(np.abs(errors))
         ranges = cls(level=level, cost=cost, difficulty=None, typical=float(roots.mean()) or 1.0)
         sizes = np.ones(len(errors))
-        if len(np.unique(held_out.groups)) >= DIFFICULTY_ROWS:
+        if count_of(held_out.groups) >= DIFFICULTY_ROWS:
             old = held_out.layout
             layout = Layout((*old.names, ""), (*old.levels, None), dates=old.dates)
             x = _with_price(held_out.x[:, : old.day], predicted)

@@ -105,11 +105,23 @@ class Rows:
     def distinct(self) -> tuple["Rows", Floats]:
         """Each repeated row once, with a weight in proportion to its copies."""
         alike = self.groups if self.copies is None else self.copies
-        _, first, copies = np.unique(alike, return_index=True, return_counts=True)
+        first = firsts(alike)
         if len(first) == len(self):
             return self, np.ones(len(self))
-        order = np.argsort(first)
-        return self.take(first[order]), copies[order] / copies.mean()
+        copies = np.bincount(alike)[alike[first]]
+        return self.take(first), copies / copies.mean()
+
+
+def count_of(groups: Index) -> int:
+    """How many different groups there are."""
+    return int(np.count_nonzero(np.bincount(groups)))
+
+
+def firsts(groups: Index) -> Index:
+    """The position of each group's first row, in order."""
+    places, first = np.arange(len(groups)), np.full(groups.max(initial=0) + 1, len(groups))
+    np.minimum.at(first, groups, places)
+    return np.flatnonzero(first[groups] == places)
 
 
 def pick(x: Matrix, index: Index) -> Matrix:

@@ -1,20 +1,19 @@
 """Choose the settings, the blend and the recommended model from the training rows alone."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import product
-from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from reportgen.pricing import splits
-from reportgen.pricing.models.base import Answer
+from reportgen.pricing.attempts import Attempt, attempt
 from reportgen.pricing.models.registry import BLEND, MODELS
-from reportgen.pricing.pricer import Plan, Pricer, fault_of
-from reportgen.pricing.rows import Floats, Rows, pick
+from reportgen.pricing.pricer import Plan
+from reportgen.pricing.rows import Floats, Rows
 
 # Prices are modelled as logarithms unless plain prices do better by more than this: errors
 # that grow with the price are the rule, and the trial that decides is a small one.
@@ -23,38 +22,6 @@ SCALE_TRIAL_ROWS = 1500
 BLEND_STEPS = 10
 # Each further member must cut the error by this much: trying many weights flatters the best.
 BLEND_MARGIN = 0.002
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """A pricer of one side of a split, with each model's `answer` for the other side."""
-
-    split: splits.Split
-    pricer: Pricer
-    answers: dict[str, Answer]
-    errors: dict[str, str]
-
-    @cached_property
-    def _blended(self) -> tuple[Floats, Floats]:
-        return self.pricer.plan.blended(self.answers)
-
-    @property
-    def prices(self) -> Floats:
-        """The pricer's own prices."""
-        return self._blended[0]
-
-    @property
-    def doubts(self) -> Floats:
-        """Its doubts about them."""
-        return self._blended[1]
-
-    def under(self, plan: Plan) -> "Attempt":
-        """An attempt at every model and setting, cut down to those of this plan."""
-        models, answers = {name: self.pricer.models[name] for name in plan.weights}, {}
-        for name, model in models.items():
-            path, doubts = self.answers[name]
-            answers[name] = Answer(path[[model.choices.index(plan.settings[name])]], doubts)
-        return Attempt(self.split, replace(self.pricer, plan=plan, models=models), answers, {})
 
 
 @dataclass(frozen=True)
@@ -69,27 +36,6 @@ class Selection:
     blend: dict[str, float]
     cv_mae: dict[str, float]
     errors: dict[str, str]
-
-
-def attempt(
-    rows: Rows,
-    plan: Plan,
-    custom: Mapping[str, Any],
-    split: splits.Split,
-    *,
-    names: Collection[str] = (),
-) -> Attempt:
-    """Fit and try the plan's models, or those of these `names`."""
-    pricer = Pricer.fit(rows.take(split.train), plan, custom, names)
-    asked, answers, errors = pricer.basis.ask(pick(rows.x, split.test)), {}, dict(pricer.errors)
-    for name in pricer.models:
-        try:
-            answers[name] = pricer.answer(name, asked)
-        except Exception as error:
-            if not names:
-                raise
-            errors[name] = fault_of(error)
-    return Attempt(split, pricer, answers, errors)
 
 
 def scale_trial(training: Rows, *, seed: int, pool: Executor) -> Callable[[], bool]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.model_selection import RepeatedKFold, ShuffleSplit
 
-from reportgen.pricing.rows import Index
+from reportgen.pricing.rows import Index, firsts
 
 FOLDS = 5
 
@@ -58,10 +58,9 @@ def sample(groups: Index, *, most: int, seed: int) -> Index:
 
 def _numbered(groups: Index) -> Index:
     """Renumber the groups from 0, in order of first appearance."""
-    _, first, inverse = np.unique(groups, return_index=True, return_inverse=True)
-    if len(first) == len(groups):
-        return np.arange(len(groups))
-    return np.asarray(np.argsort(np.argsort(first))[inverse])
+    first, numbers = firsts(groups), np.empty(groups.max() + 1, np.intp)
+    numbers[groups[first]] = np.arange(len(first))
+    return numbers[groups]
 
 
 def _spread(numbers: Index, splits: Iterable[tuple[Index, Index]]) -> list[Split]:

@@ -1,7 +1,9 @@
 """The account of the market: one like-for-like fit gives the effects, the areas and the map."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
-from msgspec.structs import replace
 
 from reportgen.analysis.describe import hedonic
 from reportgen.analysis.describe.effects import Choice, choose_terms, effects_of
@@ -11,10 +13,10 @@ from reportgen.analysis.describe.strata import FEWEST_ITEMS, Labels, levels, med
 from reportgen.analysis.describe.terms import curve_of
 from reportgen.analysis.evidence import Evidence
 from reportgen.pricing.rows import Floats, Index
-from reportgen.pricing.workers import workers
-from reportgen.results import Results
 from reportgen.results.index import YEAR
-from reportgen.results.market import Area, Areas
+from reportgen.results.market import Area, Areas, Effect, Geography
+from reportgen.results.models import Importance
+from reportgen.results.relationships import Relationship
 from reportgen.tables.table import Table
 
 # The weights are settled by fewer rows than the levels of many small places are.
@@ -24,37 +26,48 @@ MOST_FEATURES, MOST_AREAS = 24, 200
 SIZE_LINK = 0.3
 
 
-def describe_market(results: Results, evidence: Evidence) -> Results:
-    """The results with their effects, areas and map."""
+class Account(NamedTuple):
+    """The fields of the results that the fit gives."""
+
+    effects: tuple[Effect, ...]
+    areas: Areas | None = None
+    geography: Geography | None = None
+
+
+def describe_market(
+    evidence: Evidence, importance: Sequence[Importance], links: Sequence[Relationship]
+) -> Account:
+    """What the features are worth, and what is left for the places to explain."""
     table, areas = evidence.table, areas_of(evidence.table)
     rows = some_items(table.items, FITTED_ROWS)
     prices, places = np.log(evidence.restated[rows]), patches_of(table, rows, areas)
-    with workers(1):
-        choice = choose_terms(table, _features(results, table), rows, prices, places)
-        terms = choice.terms
-        if table.dates is not None and (
-            dated := curve_of("", table.dates, rows, step=YEAR, supple=True)
-        ):
-            terms = [dated, *terms]
-        model = hedonic.fit(terms, rows, prices, places, table.items[rows])
-        results = replace(results, effects=effects_of(table, choice, model, evidence.typical_price))
-        if areas is None and table.coordinates is None:
-            return results
-        mapped = some_items(table.items, MAPPED_ROWS)
-        adjusted = np.log(evidence.restated[mapped]) - model.part(mapped)
-        adjusted -= _centre(adjusted)
-        if areas:
-            doubt, size = _doubt(model, areas, rows), _size(table, choice)
-            results = replace(results, areas=_rank(evidence, areas, mapped, adjusted, doubt, size))
+    choice = choose_terms(table, _features(table, importance, links), rows, prices, places)
+    terms = choice.terms
+    if table.dates is not None and (
+        dated := curve_of("", table.dates, rows, step=YEAR, supple=True)
+    ):
+        terms = [dated, *terms]
+    model = hedonic.fit(terms, rows, prices, places, table.items[rows])
+    effects, ranked = effects_of(table, choice, model, evidence.typical_price), None
+    if areas is None and table.coordinates is None:
+        return Account(effects)
+    mapped = some_items(table.items, MAPPED_ROWS)
+    adjusted = np.log(evidence.restated[mapped]) - model.part(mapped)
+    adjusted -= _centre(adjusted)
+    if areas:
+        doubt, size = _doubt(model, areas, rows), _size(table, choice)
+        ranked = _rank(evidence, areas, mapped, adjusted, doubt, size)
     errors, tested = np.full(len(table.prices), np.nan), evidence.held_out
     errors[tested.index] = np.abs(tested.prices / table.prices[tested.index] - 1)
-    return replace(results, geography=map_of(table, mapped, adjusted, errors[mapped], areas))
+    return Account(effects, ranked, map_of(table, mapped, adjusted, errors[mapped], areas))
 
 
-def _features(results: Results, table: Table) -> list[str]:
+def _features(
+    table: Table, importance: Sequence[Importance], links: Sequence[Relationship]
+) -> list[str]:
     """What describes the item itself, most telling first. Of twins, a size is the one to keep."""
-    ranked = [name for found in results.importance for name in found.features]
-    ranked += [link.feature for link in results.relationships]
+    ranked = [name for found in importance for name in found.features]
+    ranked += [link.feature for link in links]
     apart = {*(table.coordinates or ()), table.date_column, *table.schema.latest}
     # Free text can be important, but it is not among the table's kinds.
     known = {name for name, kind in table.kinds.items() if kind != "place"} - apart
@@ -62,7 +75,7 @@ def _features(results: Results, table: Table) -> list[str]:
     codes = place_codes(table, names[:MOST_FEATURES])
     names = [name for name in names[:MOST_FEATURES] if name not in codes]
     # A model may lean on a part, such as one floor's area. The whole goes more closely with price.
-    by_link = (link.feature for link in results.relationships if link.feature in names)
+    by_link = (link.feature for link in links if link.feature in names)
     size = next((name for name in by_link if table.is_size(name)), None)
     if not any(table.is_size(name) for name in names[:4]):
         return names

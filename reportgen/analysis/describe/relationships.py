@@ -1,6 +1,5 @@
 """How each feature moves with price, over every row."""
 
-from concurrent.futures import Executor
 from functools import partial
 from typing import Literal
 
@@ -19,12 +18,10 @@ CATEGORIES = 6
 FAINT = 0.1
 
 
-def relate(table: Table, pool: Executor) -> tuple[Relationship, ...]:
+def relate(table: Table) -> tuple[Relationship, ...]:
     """Measure every feature's link with price, strongest first."""
     ranks = _ranks(table.prices)[0]
-    found = sorted(
-        pool.map(lambda name: _relate(table, name, ranks), table.kinds), key=lambda r: -r.strength
-    )
+    found = sorted((_relate(table, name, ranks) for name in table.kinds), key=lambda r: -r.strength)
     charted = sorted(found, key=lambda r: r.expect is None)[:CHARTED]
     return tuple(replace(r, bands=_bands(table, r.feature)) if r in charted else r for r in found)
 

@@ -9,10 +9,10 @@ import numpy as np
 from reportgen.analysis.evaluation.coverage import Ranged
 from reportgen.analysis.evaluation.metrics import percentage_errors
 from reportgen.analysis.evidence import Priced
+from reportgen.pricing.attempts import Attempt
 from reportgen.pricing.periods import MONTH, month_of, spelled, start_of
 from reportgen.pricing.ranges import Ranges
-from reportgen.pricing.rows import Floats, Index, Mask, Rows, pick
-from reportgen.pricing.selection import Attempt
+from reportgen.pricing.rows import Floats, Index, Mask, Rows, count_of, pick
 from reportgen.pricing.splits import Split
 from reportgen.results.index import Backtest, Cut, Horizon
 
@@ -47,7 +47,7 @@ def cuts(rows: Rows) -> list[Split]:
             break
         later = later[~np.isin(rows.groups[later], rows.groups[past])]
         splits[:0] = [Split(past, later)] * bool(later.size)
-    tested = sum(len(np.unique(rows.groups[split.test])) for split in splits)
+    tested = sum(count_of(rows.groups[split.test]) for split in splits)
     return splits if tested >= FEWEST_SALES else []
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.analysis.evaluation.metrics import CLOSE, percentage_errors
 from reportgen.pricing.accounts import grades_of
 from reportgen.pricing.ranges import Ranges
-from reportgen.pricing.rows import Floats, Index, Mask
+from reportgen.pricing.rows import Floats, Index, Mask, count_of
 from reportgen.results.clients import GRADES, Grade
 from reportgen.results.models import Interval, Third, UnderPricing
 
@@ -90,9 +90,7 @@ def measure_coverage(ranges: Ranges, tested: Ranged) -> Interval:
             for part in (cuts == third for third in np.unique(cuts))
         )
 
-    chance = (
-        ranges.level * (1 - ranges.level) * (1 / len(np.unique(tested.groups)) + 1 / ranges.rows)
-    )
+    chance = ranges.level * (1 - ranges.level) * (1 / count_of(tested.groups) + 1 / ranges.rows)
     return Interval(
         level=ranges.level,
         coverage=float(inside.mean()),

@@ -13,9 +13,10 @@ from reportgen.analysis.evaluation.metrics import (
     standing,
 )
 from reportgen.analysis.evidence import Priced
+from reportgen.pricing.attempts import Attempt
 from reportgen.pricing.models.registry import BLEND, RESERVED
 from reportgen.pricing.rows import Floats, Rows
-from reportgen.pricing.selection import Attempt, Selection
+from reportgen.pricing.selection import Selection
 from reportgen.results.models import Basis, Headline, Misses, Model, Suspect, Suspects
 from reportgen.tables.table import Table
 

@@ -1,6 +1,7 @@
 """Error measures, and the bootstrap that tells a difference from noise."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -54,14 +55,13 @@ class Bootstrap:
     def __init__(self, groups: Index) -> None:
         _, self._members, self._sizes = np.unique(groups, return_inverse=True, return_counts=True)
         self.distinct = len(self._sizes)
-        drawn = min(self.distinct, RESAMPLED_ROWS)
-        self._draws = np.random.default_rng(0).integers(self.distinct, size=(RESAMPLES, drawn))
-        self._narrowing = (drawn / self.distinct) ** 0.5
-        self._totals = self._sizes[self._draws].sum(axis=1)
+        self._draws = _draws(self.distinct)
+        self._narrowing = (self._draws.shape[1] / self.distinct) ** 0.5
+        self._totals = self._sizes.take(self._draws).sum(axis=1)
 
     def means(self, values: Floats) -> Floats:
         """The mean of `values` in each resample."""
-        means = np.bincount(self._members, values)[self._draws].sum(axis=1) / self._totals
+        means = np.bincount(self._members, values).take(self._draws).sum(axis=1) / self._totals
         return np.asarray(values.mean() + (means - values.mean()) * self._narrowing)
 
     def span(self, values: Floats, convert: Callable[[Floats], Floats] = np.asarray) -> Span:
@@ -86,6 +86,12 @@ class Bootstrap:
         return self.span(
             below - below.mean(), lambda s: np.quantile(values, np.clip(0.5 + s, 0, 1))
         )
+
+
+@lru_cache(maxsize=2)
+def _draws(items: int) -> Index:
+    """The same test rows are resampled for many figures."""
+    return np.random.default_rng(0).integers(items, size=(RESAMPLES, min(items, RESAMPLED_ROWS)))
 
 
 def _span(resampled: Floats) -> Span:

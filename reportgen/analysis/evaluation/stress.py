@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.analysis.evaluation.metrics import percentage_errors
 from reportgen.analysis.evidence import Priced
-from reportgen.pricing.rows import Index, Rows
+from reportgen.pricing.rows import Index, Rows, count_of, firsts
 from reportgen.pricing.splits import Split, sample
 from reportgen.results.models import USABLE_ERROR, Segment, StressTest
 from reportgen.tables.table import Table
@@ -50,7 +50,7 @@ def area_split(rows: Rows, table: Table, *, most: int) -> tuple[str | None, list
 
 
 def _telling(rows: Rows, split: Split) -> list[Split]:
-    train, test = (len(np.unique(rows.groups[part])) for part in split)
+    train, test = (count_of(rows.groups[part]) for part in split)
     return [split] if train >= test >= FEWEST_ROWS else []
 
 
@@ -81,12 +81,12 @@ def stress_test(
     rows: Rows, hard: Priced, usual: Priced, limit: float, *, column: str | None, since: str | None
 ) -> StressTest:
     """Set the prices of a hard test against those of the usual one."""
-    test = len(np.unique(rows.groups[hard.index]))
+    test = count_of(rows.groups[hard.index])
     prices = np.full(len(rows), np.nan)
     prices[hard.index] = hard.prices
     # Compare on the same rows where there are enough, so that hard rows are not taken for drift.
     shared = np.isin(usual.index, hard.index)
-    paired = len(np.unique(rows.groups[usual.index[shared]])) >= FEWEST_ROWS
+    paired = count_of(rows.groups[usual.index[shared]]) >= FEWEST_ROWS
     if paired:
         usual = Priced(usual.index[shared], usual.prices[shared])
     index = usual.index if paired else hard.index
@@ -95,7 +95,7 @@ def stress_test(
         np.abs(np.log(stressed / actual)),
         np.abs(np.log(usual.prices / rows.y[usual.index])),
     )
-    distinct = len(np.unique(rows.groups[usual.index]))
+    distinct = count_of(rows.groups[usual.index])
     variance = (now - then).var() / distinct if paired else now.var() / test + then.var() / distinct
     error = float(np.median(percentage_errors(actual, stressed)))
     usual_error = float(np.median(percentage_errors(rows.y[usual.index], usual.prices)))
@@ -119,7 +119,7 @@ def stress_test(
 
 def weak_segments(rows: Rows, table: Table, usual: Priced) -> tuple[Segment, ...] | None:
     """Categories priced much worse than the rest, worst first; null if none could be judged."""
-    first = np.unique(rows.groups[usual.index], return_index=True)[1]
+    first = firsts(rows.groups[usual.index])
     index = usual.index[first]
     errors = percentage_errors(rows.y[index], usual.prices[first])
     order = np.argsort(errors, kind="stable")

@@ -50,7 +50,8 @@ def test_intervals_hold_the_truth_as_often_as_they_claim(boston, trouble):
         noise = random.normal(0, 0.1, len(frame))[table.items] + random.normal(0, 0.02, len(frame))
         if trouble == "slips":
             noise += np.log(100) * random.choice([-1, 0, 1], len(frame), p=[0.01, 0.98, 0.01])
-        found = describe_market(results, replace(evidence, restated=table.prices * np.exp(noise)))
+        noisy = replace(evidence, restated=table.prices * np.exp(noise))
+        found = describe_market(noisy, results.importance, results.relationships)
         effects += [e.low <= e.typical_price * truth(e) <= e.high for e in found.effects]
         areas += [
             a.low <= np.exp(LEVELS[a.area] - level.mean()) <= a.high for a in found.areas.ranked
@@ -83,8 +84,8 @@ def test_a_text_that_the_model_leans_on_gets_no_effect(boston):
     evidence = evidence_of(town(300))
     results = described(boston, evidence)
     title = msgspec.structs.replace(results.importance[0], features=("title",))
-    with_text = msgspec.structs.replace(results, importance=(title, *results.importance))
-    assert describe_market(with_text, evidence).effects == results.effects
+    with_text = describe_market(evidence, (title, *results.importance), results.relationships)
+    assert with_text.effects == results.effects
 
 
 def test_twins_share_one_figure(boston):
