@@ -4,6 +4,7 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 
 from reportgen.pricing.rows import Floats, Index
@@ -28,7 +29,8 @@ def relate(table: Table) -> tuple[Relationship, ...]:
 
 def _ranks(values: Floats) -> tuple[Floats, int]:
     """Mid-ranks between 0 and 1, and the number of distinct values."""
-    _, members, counts = np.unique(values, return_inverse=True, return_counts=True)
+    members = pd.factorize(values, sort=True)[0]
+    counts = np.bincount(members)
     return ((np.cumsum(counts) - counts / 2) / len(values))[members], len(counts)
 
 

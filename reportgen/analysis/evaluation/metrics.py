@@ -17,7 +17,7 @@ RESAMPLES = 500
 # For figures that need more than a sum from each resample.
 SLOW_RESAMPLES = 200
 # Past this many rows the bootstrap draws this many, and its interval is narrowed to match.
-RESAMPLED_ROWS = 2000
+RESAMPLED_ROWS = 1000
 
 Scored = TypeVar("Scored", bound=Metrics)
 

@@ -3,13 +3,14 @@
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 from scipy.linalg.lapack import spotrf, spotri, spotrs
 from scipy.spatial.distance import cdist
 
 from reportgen.pricing.models.base import Training
 from reportgen.pricing.models.encoding import SPARSE, Encoder
-from reportgen.pricing.rows import Floats, Index, Matrix, Part
+from reportgen.pricing.rows import Floats, Index, Matrix, Part, pick
 
 MOST_FEATURES = 30
 # Each label is a point on a sphere of this many dimensions, so all are about equally far apart.
@@ -61,11 +62,12 @@ class Metric(Part, frozen=True):
     noise: float
 
     @classmethod
-    def fit(cls, training: Training, chosen: Index, surprises: Floats) -> Self:
-        """Start from the linear model's view of each feature, and improve on it."""
+    def fit(cls, training: Training, chosen: Index, surprises: Floats) -> tuple[Self, Floats]:
+        """Improve on the linear model's view of each feature. Also gives the rows' points."""
         rows, random = training.rows, np.random.default_rng(0)
         encode = Encoder.fit(rows, training.outcome)
-        x = encode(rows.x[chosen]).astype(float)
+        raw = pick(rows.x, chosen)
+        x = encode(raw).astype(float)
         low, high = np.quantile(x[:3000], [0.005, 0.995], axis=0)
         low, high = np.where(high > low, [low, high], [x.min(axis=0), x.max(axis=0)])
         spread = np.maximum(x.clip(low, high).std(axis=0), (high - low) / 6)
@@ -79,15 +81,17 @@ class Metric(Part, frozen=True):
                 scales.append(0.5 / gap if gap else weights[column] / spread[column])
             if levels and len(levels) > 2:
                 axes = random.standard_normal((len(levels) + 2, LABEL_AXES))
-                seen = np.bincount(rows.x[chosen, column].astype(np.intp), None, len(axes)) > 0
+                seen = np.bincount(raw[:, column].astype(np.intp), None, len(axes)) > 0
                 labels[column] = axes * (seen / np.linalg.norm(axes, axis=1))[:, None]
         first = np.append(scales, np.repeat(weights[list(labels)] / 2, LABEL_AXES))
         metric = cls(encode, np.array(numbers, np.intp), low, high, labels, first, NOISE)
         owners = np.repeat(
             np.arange(len(numbers) + len(labels)), [1] * len(numbers) + [LABEL_AXES] * len(labels)
         )
-        gains = _search(metric(rows.x[chosen]), owners, surprises, training.weights[chosen])
-        return replace(metric, scales=first * gains[owners], noise=NOISE * float(gains[-1]))
+        points = metric(raw)
+        gains = _search(points, owners, surprises, training.weights[chosen])
+        metric = replace(metric, scales=first * gains[owners], noise=NOISE * float(gains[-1]))
+        return metric, points * gains[owners]
 
     def __call__(self, x: Matrix) -> Floats:
         """Each row's point."""
@@ -113,7 +117,7 @@ def _first_weights(training: Training, spread: Floats) -> Floats:
 
 def _naming_gap(values: Floats, surprises: Floats) -> float | None:
     """The usual gap between a column's values, if they name things."""
-    distinct, codes = np.unique(values, return_inverse=True)
+    codes, distinct = pd.factorize(values, sort=True)
     if not NAMING_VALUES < len(distinct) < len(values) - NAMING_VALUES:
         return None
 

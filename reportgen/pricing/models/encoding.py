@@ -60,6 +60,6 @@ class Encoder(Part, frozen=True):
 
 
 def median_of(values: Matrix) -> float:
-    """The median of the values that are present, or 0 if none is."""
+    """The median of the values that are present, or of a few thousand of them; 0 if none is."""
     present = values[~np.isnan(values)]
-    return float(middle(present)) if present.size else 0.0
+    return float(middle(present[:: len(present) // 4000 + 1])) if present.size else 0.0

@@ -46,8 +46,8 @@ class Kriging(Model, frozen=True, tag="kriging"):
         surprises = left.clip(-bound, bound) + (1 - HEAD_START) * (fitted - training.sizes[chosen])
         offset = float(surprises.mean())
         surprises -= offset
-        metric = Metric.fit(training, chosen, surprises)
-        points = metric(training.rows.x[chosen]).astype(np.float32)
+        metric, exact = Metric.fit(training, chosen, surprises)
+        points = exact.astype(np.float32)
         noise = metric.noise / training.weights[chosen]
         tiles, planes, cuts = [np.arange(len(chosen))], [], []
         for _ in range(2 ** int(max(0, np.ceil(np.log2(len(chosen) / TILE)))) - 1):

@@ -14,6 +14,8 @@ from reportgen.pricing.rows import Floats, Index, Matrix, Part, Rows
 # The solve is cubic in the number of terms. Past this, the weakest features are left out.
 MOST_TERMS = 600
 PENALTIES = np.logspace(-2, 5, 22)
+# The passes that only find the outliers have this penalty for each term per row.
+ROUGH = 10
 # Residuals beyond this many median residuals count in proportion, not by their square.
 HUBER = 1.5
 # Among more rows than this, none pulls the fit towards itself by much.
@@ -83,7 +85,7 @@ class Linear(Part, frozen=True):
             ridge = _Ridge(
                 blocks, (centred - effects)[::step], trust[::step], periods[::step], count
             )
-            slopes, rising = ridge.kept_rising(sizes)
+            slopes, rising = (ridge.rough(), ()) if remaining else ridge.kept_rising(sizes)
             curves, levels = _curves(slopes, held or terms.blocks(rows.x)), ridge.levels(slopes)
             left = centred - curves - levels[periods]
             for column, (codes, size) in crowded.items():
@@ -164,18 +166,26 @@ class _Ridge:
             moments = moments + weighted @ scaled[part].astype(np.float32)
             sums = sums + weighted @ (root[:, None] * (periods[part, None] == np.arange(count)))
         self._means = sums / totals
-        values, vectors = np.linalg.eigh(gram - self._means @ sums.T)
-        values, loads = values.clip(0), vectors.T @ moments
+        self._gram, self._moments = gram - self._means @ sums.T, moments
+        self._rows, self._squares = len(outcome), scaled @ scaled
         # The floor keeps columns that move together from getting steep slopes that cancel, which
         # a slip in one of them would lay bare.
-        penalties = np.maximum(PENALTIES, 1e-4 * len(outcome))
-        inverse = 1 / (values + penalties[:, None])
-        left = scaled @ scaled - ((2 * inverse - values * inverse**2) * loads**2).sum(axis=1)
-        left = np.maximum(left, 1e-6 * (scaled @ scaled))
+        self._least = 1e-4 * len(outcome)
+
+    def rough(self) -> Floats:
+        """Slopes under a fixed penalty, which spares the search for the best."""
+        penalty = max(self._least, ROUGH * len(self._gram) / self._rows)
+        return np.linalg.solve(self._gram + penalty * np.eye(len(self._gram)), self._moments)
+
+    def _tune(self) -> None:
+        values, vectors = np.linalg.eigh(self._gram)
+        values, loads = values.clip(0), vectors.T @ self._moments
+        inverse = 1 / (values + np.maximum(PENALTIES, self._least)[:, None])
+        left = self._squares - ((2 * inverse - values * inverse**2) * loads**2).sum(axis=1)
+        left = np.maximum(left, 1e-6 * self._squares)
         # Charging 1.2 for each degree of freedom offsets the criterion's taste for overfitting.
-        freedom = np.maximum(
-            len(outcome) - len(totals) - 1.2 * (values * inverse).sum(axis=1), 1e-6
-        )
+        used = len(self._outcomes) + 1.2 * (values * inverse).sum(axis=1)
+        freedom = np.maximum(self._rows - used, 1e-6)
         best = np.argmin(left / freedom**2)
         self._root = vectors * np.sqrt(inverse[best])
         self._slopes = vectors @ (loads * inverse[best])
@@ -183,6 +193,7 @@ class _Ridge:
 
     def kept_rising(self, sizes: dict[int, Floats]) -> tuple[Floats, tuple[int, ...]]:
         """The best slopes under which no size's curve falls, but for those that clearly do."""
+        self._tune()
         slopes = self._slopes
         rising = {c: rises for c, rises in sizes.items() if not self._falls(rises[1:-1])}
         rises = np.vstack([np.empty((0, len(slopes))), *rising.values()])
@@ -206,7 +217,7 @@ class _Ridge:
 
     def leverage(self, terms: Matrix, periods: Index) -> Floats:
         """The part that each row's own outcome has in its fitted value, at a weight of 1."""
-        centred = (terms - self._means[:, periods]).astype(np.float32)
+        centred = terms - self._means.astype(np.float32).take(periods, axis=1)
         return np.asarray(np.square(self._root.T.astype(np.float32) @ centred).sum(axis=0))
 
     def level_covariance(self, counts: Index) -> Floats:
