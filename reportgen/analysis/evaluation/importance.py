@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.analysis.evaluation.metrics import Bootstrap
 from reportgen.pricing.facts import differing
-from reportgen.pricing.rows import Floats, Matrix, Rows, pick
+from reportgen.pricing.rows import Floats, Index, Matrix, Rows, pick
 from reportgen.results.models import Importance
 
 # Rows priced over all features, and the bounds for one feature.
@@ -15,6 +15,8 @@ BUDGET = 10_000
 FEWEST_ROWS, MOST_ROWS = 300, 1000
 # On a wider table, only the features with the strongest link to price are shuffled.
 MOST_FEATURES = 40
+# Enough to share among workers. Each call for prices has a cost of its own.
+BATCHES = 4
 
 
 def permutation_importance(
@@ -38,22 +40,21 @@ def permutation_importance(
     random = np.random.default_rng(0)
     # A small test set is used several times over, shuffled differently each time.
     rows = test.take(np.resize(random.permutation(len(test)), count))
-    donors = pick(rows.x, random.permutation(count))
-    usual, bootstrap = np.abs(price(rows.x) - rows.y), Bootstrap(rows.groups)
-
-    def shuffle(names: tuple[str, ...]) -> Importance:
-        x, columns = rows.x.copy(order="F"), groups[names]
-        x[:, columns] = donors[:, columns]
+    donors, bootstrap = pick(rows.x, random.permutation(count)), Bootstrap(rows.groups)
+    blocks, moves = [rows.x], []
+    for columns in groups.values():
         # A row that was dealt its own value again, as most are for a rare flag, keeps its price.
-        moved = np.flatnonzero(differing(x[:, columns], rows.x[:, columns]).any(axis=1))
-        rises = np.zeros(count)
-        if moved.size:
-            rises[moved] = np.abs(price(pick(x, moved)) - rows.y[moved]) - usual[moved]
-        return Importance(
-            features=names,
-            rise=float(rises.mean()),
-            noise=float(bootstrap.means(rises).std()),
-        )
+        moves.append(np.flatnonzero(differing(donors[:, columns], rows.x[:, columns]).any(axis=1)))
+        blocks.append(pick(rows.x, moves[-1]))
+        blocks[-1][:, columns] = donors[:, columns][moves[-1]]
+    prices = np.concatenate(list(pool.map(price, np.array_split(np.vstack(blocks), BATCHES))))
+    usual, *shuffled = np.split(prices, np.cumsum([len(block) for block in blocks[:-1]]))
 
-    ranked = sorted(pool.map(shuffle, groups), key=lambda importance: -importance.rise)
+    def importance(names: tuple[str, ...], moved: Index, prices: Floats) -> Importance:
+        rises, actual = np.zeros(count), rows.y[moved]
+        rises[moved] = np.abs(prices - actual) - np.abs(usual[moved] - actual)
+        noise = float(bootstrap.means(rises).std())
+        return Importance(features=names, rise=float(rises.mean()), noise=noise)
+
+    ranked = sorted(map(importance, groups, moves, shuffled), key=lambda found: -found.rise)
     return tuple(ranked), min(count, len(test))

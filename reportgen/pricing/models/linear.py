@@ -175,7 +175,8 @@ class _Ridge:
     def rough(self) -> Floats:
         """Slopes under a fixed penalty, which spares the search for the best."""
         penalty = max(self._least, ROUGH * len(self._gram) / self._rows)
-        return np.linalg.solve(self._gram + penalty * np.eye(len(self._gram)), self._moments)
+        stiffened = self._gram + penalty * np.eye(len(self._gram))
+        return np.asarray(np.linalg.solve(stiffened, self._moments))
 
     def _tune(self) -> None:
         values, vectors = np.linalg.eigh(self._gram)
