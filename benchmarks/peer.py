@@ -1,14 +1,16 @@
 """python peer.py mljar|autogluon TABLE.csv OUT: a peer's fit of `price`, with its figures as JSON.
 
-Run it with the Python of an environment that has the peer. The libraries are imported once the
-clock runs, since a user waits for them too.
+Run it with the Python of an environment that has the peer. `probing` is the seconds spent on timing
+single rows, which do not count as the peer's.
 """
 
 import json
-import os
 import statistics
 import sys
 import time
+
+import pandas as pd
+from sklearn.model_selection import train_test_split
 
 
 def mljar(train, out):
@@ -31,28 +33,20 @@ def autogluon(train, out):
 
 
 def main(peer, path, out):
-    start = time.perf_counter()
-    import pandas as pd
-    from sklearn.model_selection import train_test_split
-
     table = pd.read_csv(path).astype({"price": float})
     train, test = train_test_split(table, test_size=0.2, random_state=25)
     prices = test.pop("price")
     model = {"mljar": mljar, "autogluon": autogluon}[peer](train, out)
-    figures = {
-        "rows": len(table),
-        "mae": float((prices - model.predict(test)).abs().mean()),
-        "seconds": time.perf_counter() - start,
-        "cpu_seconds": sum(os.times()[:4]),
-    }
+    mae = float((prices - model.predict(test)).abs().mean())
+    finished, waits = time.perf_counter(), []
     if peer == "autogluon":
         model.persist()
-    waits = []
     for n in range(9):
         start = time.perf_counter()
         model.predict(test.iloc[[n]])
         waits.append(time.perf_counter() - start)
-    print(json.dumps(figures | {"one_row_ms": 1000 * statistics.median(waits)}))
+    figures = {"rows": len(table), "mae": mae, "one_row_ms": 1000 * statistics.median(waits)}
+    print(json.dumps(figures | {"probing": time.perf_counter() - finished}))
 
 
 if __name__ == "__main__":

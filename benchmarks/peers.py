@@ -6,7 +6,7 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 import reportgen
 from benchmarks.bench import (
@@ -28,6 +28,7 @@ PACKAGES = {
     "mljar": ("mljar-supervised", "supervised"),
     "autogluon": ("autogluon.tabular[fastai,lightgbm,catboost,xgboost]", "autogluon.tabular"),
 }
+TURNS = {"mljar": 3, "autogluon": 1}
 SMALL = ["boston", "saratoga_homes", "ames", "dc_rentals"]
 LARGE = ["king_county", "seattle", "diamonds", "hourly_pay"]
 
@@ -50,16 +51,25 @@ def stored(path):
     return json.loads(path.read_text()) if path and path.exists() else {}
 
 
-def figures_of(peer, table, options):
-    """A peer's figures and the table's label, which says if they come from an earlier run."""
-    figures = stored(getattr(options, peer)).get(table.name)
-    if figures and figures["rows"] == len(table.frame):
-        return figures, f"{table.name} (stored)"
-    output = timed(python_of(peer), HERE / "peer.py", peer, table.path, scratch()).output
-    figures = json.loads(next(line for line in output.splitlines() if line.startswith('{"rows"')))
+def run_of(peer, table):
+    """The figures of one run, with the seconds of its whole process."""
+    run = timed(python_of(peer), HERE / "peer.py", peer, table.path, scratch())
+    line = next(line for line in run.output.splitlines() if line.startswith('{"rows"'))
+    figures = json.loads(line)
+    return figures | {"seconds": run.seconds - figures["probing"]}
+
+
+def side_by_side(peer, table, options):
+    """The table's label, which says if the peer's figures are stored ones; those; our seconds."""
+    theirs = stored(getattr(options, peer)).get(table.name)
+    if theirs and theirs["rows"] == len(table.frame):
+        return f"{table.name} (stored)", theirs, report(table.path, repeats=options.repeats or 3)
+    turns = range(options.repeats or TURNS[peer])
+    runs, ours = zip(*[(run_of(peer, table), report(table.path)) for _ in turns], strict=True)
+    theirs = {key: median(run[key] for run in runs) for key in runs[0]}
     file = WORK / f"{peer}.json"
-    file.write_text(json.dumps(stored(file) | {table.name: figures}, indent=1))
-    return figures, table.name
+    file.write_text(json.dumps(stored(file) | {table.name: theirs}, indent=1))
+    return table.name, theirs, median(ours)
 
 
 def speed(options):
@@ -75,7 +85,7 @@ def speed(options):
 
 
 def against(peer, title, tables, options):
-    """The time is the whole command's. The MAE is on the peer's own test rows."""
+    """Both times are of whole processes. The MAE is on the peer's own test rows."""
     heading(
         title,
         *("table", "rows", "MAE", "theirs", "ratio", "time", "theirs", "faster"),
@@ -83,11 +93,10 @@ def against(peer, title, tables, options):
     )
     errors, speeds = [], []
     for table in tables:
-        theirs, label = figures_of(peer, table, options)
+        label, theirs, seconds = side_by_side(peer, table, options)
         train, test = table.split()
         pricer, items = reportgen.fit(train, target="price"), test.drop(columns="price")
         mae = abs(pricer.quote(items)["price"].to_numpy() - test["price"].to_numpy()).mean()
-        seconds = report(table.path, repeats=options.repeats or 3)
         errors.append(mae / theirs["mae"])
         speeds.append(theirs["seconds"] / seconds)
         row(
