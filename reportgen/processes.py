@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TypeVar
 
 # Loading the libraries and laying a report out make a million objects, few of them garbage.
 # Searching them as often as Python would takes about a second.
@@ -22,6 +23,8 @@ for _ in range(50):
 """
 _scratch: str | None = None
 
+T = TypeVar("T")
+
 
 @contextmanager
 def few_collections() -> Iterator[None]:
@@ -32,6 +35,18 @@ def few_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
+
+
+def with_room(call: Callable[[], T]) -> T:
+    """Make a call that recurses deeply, as imports and the PDF's layout do.
+
+    CPython keeps frames in 16 kB blocks, and hands each back to the system once it is empty: some
+    20,000 times for one report. This frame claims half a megabyte, and so gets a block twice that.
+    """
+    return call()
+
+
+with_room.__code__ = with_room.__code__.replace(co_stacksize=2**16)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from reportgen.errors import InputError, PdfUnavailableError
+from reportgen.processes import with_room
 from reportgen.render.fonts import FAMILY, STYLES, font_file
 from reportgen.system import install_line
 
@@ -86,9 +87,8 @@ def to_pdf(html: str, css: str) -> tuple[bytes, tuple[str, ...]]:
         style, faults = _stylesheet(css)
         with _listening() as listener:
             page = weasyprint.HTML(string=html, url_fetcher=fetcher)
-            pdf = page.write_pdf(
-                stylesheets=[faces, style], font_config=fonts, pdf_variant="pdf/ua-1"
-            )
+            options = {"stylesheets": [faces, style], "pdf_variant": "pdf/ua-1"}
+            pdf = with_room(lambda: page.write_pdf(font_config=fonts, **options))
     except weasyprint.urls.FatalURLFetchingError as error:
         raise InputError(
             f"a template refers to something outside the report ({str(error)[:200]}). "
