@@ -143,7 +143,8 @@ class Boosting(Model, frozen=True, tag="boosting"):
             (remainder - offset) / unit,
             weights / weights.mean(),
             most,
-            monotone_constraints=rising.astype(int).tolist(),
+            # Even a list of zeros slows the search for splits.
+            monotone_constraints=rising.astype(int).tolist() if rising.any() else None,
             **_settings(*x.shape, finer=2 if most > cls.choices[-1] else 1),
         )
         return cls(features, head_start, HELD_BACK, offset, unit, trees)
@@ -178,6 +179,8 @@ def _settings(rows: int, features: int, *, finer: int) -> dict[str, Any]:
         "bin_construct_sample_cnt": 10_000,
         "boost_from_average": False,
         "feature_pre_filter": False,
+        "is_enable_sparse": False,
+        "enable_bundle": False,
         "force_col_wise": True,
     }
 
