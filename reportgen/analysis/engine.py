@@ -109,14 +109,14 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
         sample = test.take(probes(len(test)))
         refits = pool.map(lambda pricer: pricer.price(sample.x), refitted)
         found, data, shown = assessed.result(), described.result(), _shown(importance, layout)
-        days, basis = design.everything.days, fits.basis
+        days, basis, held_out = design.everything.days, fits.basis, found.held_out
         market = guided(basis.market if basis else None, guide)
         evidence = Evidence(
             table=table,
             study=study,
             today=request.now.date(),
             test=Priced(split.test, predicted),
-            held_out=found.held_out,
+            held_out=held_out,
             restated=table.prices / np.exp(market.level(days)) if market else table.prices,
             segments_judged=found.segments is not None,
         )
@@ -125,11 +125,10 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
         latest = data.last_date or (spelled(guide.end) if guide else None)
         pricer, clients = None, tuple[Client, ...]()
         if fits.final:
-            sales = Sales.of(table, design.everything, found.held_out.index, found.held_out.prices)
             experience = Experience(
                 schema=table.schema,
                 ranges=found.ranges,
-                sales=sales,
+                sales=Sales.of(table, design.everything, held_out.index, held_out.prices),
                 shown=shown,
                 latest=latest,
                 as_of=settings.as_of,
@@ -172,7 +171,7 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
             recommended=selection.recommended,
             recipe=_recipe(selection),
             misses=describe_misses(test.y, predicted),
-            suspects=find_suspects(table, found.held_out),
+            suspects=find_suspects(table, held_out),
             interval=measure_coverage(found.ranges, found.tested),
             grades=measure_grades(found.tested),
             under_pricing=measure_under_pricing(found.tested, settings.underpricing_cost),
