@@ -139,7 +139,9 @@ class Guesser:
         general = (1 - LOCAL) * strange
         found.prices[rows] = np.exp(middle[:, 0])
         found.variances[rows] = (1 - general) * spread + general * lost
-        found.filled[rows] = filled[np.arange(len(x)), np.abs(logs - middle).argmin(axis=1)]
+        # A distant donor's facts may hit the price by luck, and make an item that is like no other.
+        fitting = shares / np.maximum(np.abs(logs - middle), self._error / 2)
+        found.filled[rows] = filled[np.arange(len(x)), fitting.argmax(axis=1)]
         # What is left of the unknown terms, and of the outcome, once the known are allowed for.
         left = gram[np.ix_(~known, ~known)] - sides[:, 1:].T @ solved[:, 1:]
         links, owners = (
