@@ -134,9 +134,12 @@ class Accounts:
         return problems
 
     def suggestion(self, column: int, label: str) -> str:
-        """The nearest label that may be printed, as a question. Codes resemble one another."""
+        """The nearest label that may be printed, if this one may be a slip for it.
+
+        Codes resemble one another, and so do the names of different places.
+        """
         known = np.array(self._layout.levels[column], object)[self._sales.printable[column]]
-        return "" if label.isdecimal() else did_you_mean(label, known)
+        return "" if label.isdecimal() else did_you_mean(label, known, alike=0.8)
 
     def _explained(
         self, records: list[Client], clients: Clients, quotes: Quotes, rows: Index

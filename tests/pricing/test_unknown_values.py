@@ -7,6 +7,7 @@ from invented import homes
 
 import reportgen
 from reportgen import InputError
+from reportgen.tables.clients import clients_in, read_clients
 
 
 @pytest.mark.parametrize(
@@ -26,6 +27,35 @@ def test_ranges_still_hold_nine_prices_in_ten(unknown):
     held = [c.low <= price <= c.high for c, price in zip(priced, truth.price, strict=True)]
     # The areas are spread evenly, and a normal 90% range holds 95% of such a spread.
     assert 0.86 <= np.mean(held) <= 0.97
+
+
+def test_unknown_facts_come_from_a_like_item_and_so_add_no_doubt_of_their_own():
+    random, places = np.random.default_rng(0), np.repeat(np.arange(150), 8)
+    let = (random.random(150)[places] + random.normal(0, 0.03, 1200)).clip(0, 1).round(3)
+    frame = pd.DataFrame(
+        {
+            "district": [f"Ward {chr(65 + n // 26)}{chr(97 + n % 26)}" for n in places],
+            "let": let,
+            "owned": 1 - let,
+            "traffic": random.lognormal(3, 1, 150)[places],
+            "price": 1e5 * random.lognormal(0, 0.8, 150)[places] * random.lognormal(0, 0.1, 1200),
+        }
+    )
+    frame["traffic"] *= random.lognormal(0, 0.3, 1200)
+    frame["price"] *= frame.traffic
+    new, pricer = frame[::8], reportgen.fit(frame.drop(frame.index[::8]), analysis={"trials": 2})
+    schema = pricer.experience.schema
+    typed = read_clients(clients_in(new[["district", "let"]], schema, every_row=True), schema)
+    owned = pricer.quoter.quote(typed).filled[:, pricer.basis.layout.names.index("owned")]
+    assert (abs(owned - new.owned) < 0.2).mean() > 0.98
+
+
+def test_a_label_is_only_suggested_for_a_likely_slip():
+    frame = homes(200).replace({"Old Town": "Al Waheda"})
+    asked = pd.DataFrame({"area": 80, "quality": ["Al Wahida", "Al Garhoud"]})
+    slip, other = reportgen.fit(frame, analysis={"trials": 2}).quote(asked).problem
+    assert slip.endswith('Did you mean "Al Waheda"?')
+    assert "Did you mean" not in other
 
 
 def test_a_gap_that_the_table_often_has_keeps_its_meaning():
