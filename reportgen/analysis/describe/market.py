@@ -139,15 +139,15 @@ def _rank(
         )
 
     # The ends of a long list lie apart by chance, so the test allows for its length.
-    strict, top, bottom = found.margin(0.05 / len(ranked)), ranked[0], ranked[-1]
-    gap = found.level[top] - found.level[bottom]
+    level, strict = found.level[ranked], found.margin(0.05 / len(ranked))[ranked]
+    apart = (level - strict).max() > (level + strict).min()
     half = MOST_AREAS // 2
     return Areas(
         column=areas.column,
         ranked=tuple(map(area, ranked[:half] + ranked[half:][-half:])),
         count=len(ranked),
         unranked=len(areas.names) - len(ranked),
-        differ=bool(gap > max(strict[top] + strict[bottom], 0.005)),
+        differ=bool(apart and np.ptp(level) > 0.005),
         typical_price=evidence.typical_price,
         size_column=size,
         price_per_size=float(np.median(per_size)) if per_size.size else None,

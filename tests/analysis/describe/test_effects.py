@@ -174,6 +174,19 @@ def test_areas_that_are_alike_are_not_said_to_differ(boston):
     assert not described(boston, evidence_of(frame)).areas.differ
 
 
+def test_areas_differ_although_the_dearest_and_cheapest_are_unsure(boston):
+    frame = town(1200).drop(columns=["latitude", "longitude"])
+    for first, name, level in ((0, "Heights", 0.4), (10, "Flats", -0.4)):
+        few = frame.index[first : first + 10]
+        frame.loc[few, "price"] *= np.exp(
+            level - frame.district[few].map(LEVELS) + np.resize([-0.6, 0.6], 10)
+        )
+        frame.loc[few, "district"] = name
+    areas = described(boston, evidence_of(frame)).areas
+    assert (areas.ranked[0].area, areas.ranked[-1].area) == ("Heights", "Flats")
+    assert areas.differ
+
+
 def test_a_district_number_is_a_place_and_not_an_amount(boston):
     frame = town(900)
     frame["area"] = frame.pop("district").map(
