@@ -15,6 +15,8 @@ from pypdf import PdfReader
 import reportgen
 from reportgen.cli import main
 from reportgen.render.sheets import Sheets
+from reportgen.results.answers.quotes import account_of
+from reportgen.results.clients import Contribution
 from reportgen.runs import sheets
 
 NAMES = ["Ann <b>Lee</b>", "../Bo", "Cy", "cy", "Cy"]
@@ -218,6 +220,24 @@ def test_results_that_list_only_some_clients_give_no_sheets(made):
     results = reportgen.load_results(made / "report")
     with pytest.raises(reportgen.InputError, match="3 of the clients have no reasons"):
         sheets.draw_sheets([replace(results, clients=results.clients[:2])])
+
+
+@pytest.mark.parametrize(("missed", "allows"), [(0.08, "price"), (0.12, "start")])
+def test_a_grade_that_misses_by_over_the_limit_sets_no_price(made, missed, allows):
+    results = reportgen.load_results(made / "report")
+    grade = replace(results.grades[0], confidence="medium", rows=100, mdape=missed)
+    client = replace(results.clients[0], confidence="medium", outside_data=(), clash=(), as_of=None)
+    assert account_of(replace(results, verdict="use", grades=(grade,)), client).allows == allows
+
+
+def test_the_reasons_never_pass_below_nothing(made):
+    results = reportgen.load_results(made / "report")
+    amounts = {"area": -110_000, "rooms": 20_000, "age": 15_000}
+    reasons = tuple(Contribution(feature=f, kind="column", amount=a) for f, a in amounts.items())
+    client = replace(results.clients[0], start=100_000, price=25_000, contributions=reasons)
+    account = account_of(results, client)
+    assert [step.amount for step in account.steps] == [20_000, 15_000, -110_000]
+    assert account.main_reasons[0].reason.feature == "area"
 
 
 def test_a_failed_model_says_so_before_anything_else(made):

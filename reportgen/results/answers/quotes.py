@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from itertools import accumulate
 from math import floor, log, log10
 from statistics import median
 from typing import Literal
@@ -104,7 +105,8 @@ def account_of(r: Results, c: Client) -> Account:
     unit, decimals = 10.0**power, max(0, -power)
     start, steps, reach = _waterfall(c, unit)
     adjusted_for, comparables = _grid(c, r.shown_features, unit, decimals)
-    main = [s for s in steps if s.reason and s.reason.kind != "unknown"][:MAIN_REASONS]
+    known = [s for s in steps if s.reason and s.reason.kind != "unknown"]
+    main = sorted(known, key=lambda step: -abs(step.amount))[:MAIN_REASONS]
     adjusted = (x.feature for x in adjusted_for if x and x.kind == "column")
     wanted = dict.fromkeys((*r.shown_features[:MAIN_REASONS], *adjusted, *r.shown_features))
     compared = tuple(n for n in wanted if n not in c.missing)[:MOST_COMPARED] or r.shown_features
@@ -126,6 +128,7 @@ def account_of(r: Results, c: Client) -> Account:
     graded = (g for g in r.grades if g.confidence == c.confidence and g.rows >= FEWEST_GRADED)
     grade = next(graded, None)
     odd = c.outside_data or c.clash
+    unproved = c.confidence == "low" or (grade and grade.mdape > r.headline.mdape_limit)
     return Account(
         client=c,
         decimals=2 if decimals == 1 and r.target.currency else decimals,
@@ -158,7 +161,7 @@ def account_of(r: Results, c: Client) -> Account:
         else "compare"
         if because
         else "start"
-        if c.confidence == "low" or odd
+        if unproved or odd
         else "price",
         because=because,
     )
@@ -204,6 +207,9 @@ def _waterfall(c: Client, unit: float) -> tuple[Step | None, tuple[Step, ...], f
     # Taking out the pull of an item's own price is bookkeeping, and no fact about it.
     named = [x for x in ranked if x.kind != "own_row" and abs(x.amount) >= SLIGHT * c.price]
     named = sorted(named[:MOST_REASONS], key=lambda x: x.kind in ("unknown", "earlier_sale"))
+    if min(accumulate((x.amount for x in named), initial=start)) <= 0:
+        # No step on the way may cost less than nothing.
+        named.sort(key=lambda x: x.amount < 0)
     rest = sum(reason.amount for reason in ranked if reason not in named)
     amounts = apportion([*(reason.amount for reason in named), rest], price - start, unit)
     totals = [start + sum(amounts[:count]) for count in range(len(amounts) + 1)]
