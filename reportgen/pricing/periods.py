@@ -10,8 +10,8 @@ from reportgen.results.index import YEAR, NoIndex, Step
 
 MONTH = YEAR / 12
 STEPS: dict[int, Step] = {1: "month", 3: "quarter", 12: "year"}
-# Fewer sales or months than this show noise, and no movement.
-FEWEST_SALES, SALES_PER_PERIOD, FEWEST_MONTHS = 100, 12, 5
+# Fewer sales or days than this show noise, and no movement. Any five months have that many days.
+FEWEST_SALES, SALES_PER_PERIOD, FEWEST_DAYS = 100, 12, 150
 MOST_PERIODS = 200
 
 
@@ -28,7 +28,7 @@ def start_of(months: Index) -> Floats:
 def months_per_period(days: Floats) -> tuple[int, NoIndex | None]:
     """The shortest period that has sales enough; or 0, and why there is none."""
     known = days[~np.isnan(days)]
-    if len(known) and np.ptp(known) < FEWEST_MONTHS * MONTH:
+    if len(known) and np.ptp(known) < FEWEST_DAYS:
         return 0, "short_span"
     if len(known) >= FEWEST_SALES:
         months = month_of(np.unique(known))

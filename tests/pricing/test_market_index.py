@@ -36,6 +36,12 @@ def market(path, rows=2500, *, years=(0, 3), seed=0, mix=False):
     return frame.assign(sold=sold, price=(frame.price * np.exp(PATHS[path](t))).round())
 
 
+def test_six_months_that_are_dated_by_their_first_days_get_an_index():
+    frame = market("rising", 900, years=(0, 0.49))
+    frame["sold"] = frame.sold.dt.strftime("%Y-%m-01")
+    assert len(reportgen.analyze(frame, analysis=QUICK).index.periods) == 6
+
+
 def index_of(frame):
     rows = rows_of(read_table(make_study({"data": {"source": "x"}}), frame=frame))
     return describe_index(Basis.fit(rows, log_price=True, depth=1, seed=0)[0], rows.days, rows.y)
