@@ -133,6 +133,7 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         prices.values,
         selection.rows,
         [c for c in typed if c.name not in (asked.estimates, item_column)],
+        target=asked.target,
         aids=[c for c in typed if c.name == asked.estimates],
     )
     priced = {asked.target, asked.estimates, *(leak.name for leak in leaks)}

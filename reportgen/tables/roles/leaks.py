@@ -12,8 +12,10 @@ import numpy as np
 from reportgen.results.data import Excluded
 from reportgen.tables import headings
 from reportgen.tables.cells import Floats, Indices, Mask
+from reportgen.tables.names import words
 from reportgen.tables.roles.bearing import drawn
 from reportgen.tables.values.columns import Column
+from reportgen.tables.values.prices import header_currency
 
 SAMPLE_ROWS = 1000
 # Fewer rows, or fewer different prices, can obey an equation by chance.
@@ -33,7 +35,12 @@ CHARGE_SLACK = 0.15
 
 
 def find_leaks(
-    prices: Floats, rows: Indices, columns: Sequence[Column], *, aids: Sequence[Column] = ()
+    prices: Floats,
+    rows: Indices,
+    columns: Sequence[Column],
+    *,
+    target: str,
+    aids: Sequence[Column] = (),
 ) -> list[Excluded]:
     """The leaks among `columns`. `aids` may complete an equation, and are never named as leaks."""
     every, rows = rows, drawn(rows, SAMPLE_ROWS)
@@ -76,7 +83,7 @@ def find_leaks(
         Excluded(name=column.name, reason="leak")
         for column in columns
         if column.name not in found
-        and (_named_as_unit_price(column, rows) or _has_few_rates(price, column, rows))
+        and (_named_as_unit_price(column, rows, target) or _has_few_rates(price, column, rows))
     ]
     return leaks + _disguises(leaks, columns, rows)
 
@@ -169,15 +176,20 @@ def _suspicion(name: str) -> int:
     return 2 if derived else headings.PRICE.within(name) or -headings.SIZE.within(name)
 
 
-def _named_as_unit_price(column: Column, rows: Indices) -> bool:
-    name = column.name
+def _named_as_unit_price(column: Column, rows: Indices, target: str) -> bool:
+    # Beside "median price", a "median price per m2" is no other price.
+    own_words = [word for word in words(column.name).split() if word not in words(target).split()]
+    name = " ".join(own_words)
     if column.kind != "numeric" or headings.OTHER_PRICE.within(name):
         return False
-    if headings.UNIT_PRICE.within(name):
+    if headings.UNIT_PRICE.within(column.name):
         return True
+    # "EUR per m2" says nothing else that it could be.
+    bare = " ".join(word for word in own_words if not header_currency(word))
+    priced = headings.PRICE.within(column.name) or headings.PER_AREA.covers(bare)
     # A figure that many rows share is an area's average.
     own = len(np.unique(column.codes[rows])) > len(rows) / 4
-    return headings.PRICE.within(name) and headings.PER_AREA.within(name) and own
+    return priced and headings.PER_AREA.within(column.name) and own
 
 
 def _leaks_alone(price: Floats, column: Column, rows: Indices) -> bool:

@@ -85,7 +85,10 @@ def _named(columns: Sequence[Column], name: str) -> SaleDates:
         return SaleDates((name,), column.numbers())
     if column and _within(column, 1900, 2200):
         return _from_year(column, [c for c in columns if headings.MONTH.within(c.name)])
-    raise InputError(f'--date: "{name}" holds no clear dates or years. Check it with inspect.')
+    raise InputError(
+        f'--date: "{name}" holds no clear dates or years. To say how to read it, give it '
+        'kind = "date" and a format such as "%d.%m.%Y" in the study file, under [columns].'
+    )
 
 
 def _by_name(columns: Sequence[Column], vouched: Collection[str]) -> SaleDates | None:

@@ -93,6 +93,23 @@ def test_a_total_of_several_parts_is_a_leak(homes, read):
     assert [(item.name, item.via) for item in table.excluded] == [("total", "fees, tax")]
 
 
+@pytest.mark.parametrize(
+    ("target", "name", "leaks"),
+    [
+        ("price", "EUR per m2", True),
+        ("price", "aed_per_sqft", True),
+        ("median_price", "median_price_per_sqft", True),
+        ("price", "median_price_per_sqft", False),
+        ("price", "service charge EUR per m2", False),
+        ("price", "kWh per m2", False),
+    ],
+)
+def test_a_price_per_area_is_known_by_its_currency_too(homes, read, target, name, leaks):
+    written = homes.assign(**{name: homes.price / homes.area}).rename(columns={"price": target})
+    table = read(written.drop(columns="area"), target=target)
+    assert left_out(table) == ({name: "leak"} if leaks else {})
+
+
 def test_price_bands_and_unit_prices_without_their_area_are_leaks(homes, read):
     bands = pd.qcut(homes.price, 3, labels=["low", "mid", "high"])
     written = homes.assign(price_band=bands, price_per_sqft=homes.price / homes.area)

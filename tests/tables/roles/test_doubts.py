@@ -133,3 +133,8 @@ def test_a_count_of_rare_events_is_no_doubt(register, study):
     changes = np.random.default_rng(0).geometric(0.45, 4000).clip(max=10) - 1
     frame = frame.assign(changes=changes, price=(frame.price * (1 + changes % 2 / 4)).round())
     assert not study(frame).doubts
+
+
+def test_months_without_marks_are_doubted_under_any_name(register, study):
+    frame = spelled(register(), "%m%Y").rename(columns={"sale_date": "Period"})
+    assert [(d.column, d.format) for d in study(frame).doubts] == [("Period", "%m%Y")]
