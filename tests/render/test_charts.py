@@ -17,11 +17,15 @@ from PIL import Image
 from reading import prose_of
 
 import reportgen
+from reportgen.analysis.describe.statistics import describe_target
 from reportgen.render import notation
 from reportgen.render.charts import CHARTS, email_png
-from reportgen.render.charts.plot import ticks, usual_top
+from reportgen.render.charts.plot import Margins, Plot, text_width, ticks, usual_top
 from reportgen.render.documents import draw
+from reportgen.render.palette import palette
 from reportgen.results.answers.description import is_year
+from reportgen.study import make_study
+from reportgen.tables import read_table
 
 HEBREW = "שכונה"
 
@@ -38,6 +42,24 @@ def test_ticks_are_round_and_enclose_the_range():
         assert {f"{b - a:.3e}"[:3] for a, b in pairwise(marks)} <= {"1.0", "2.0", "2.5", "5.0"}
     assert ticks(0, 2, 5, whole=True) == [0, 1, 2]
     assert ticks(0, 10, 4, whole=True) == [0, 5, 10]
+
+
+def test_the_names_along_an_axis_never_touch():
+    for width in (120, 200, 400):
+        plot = Plot((width, 100), (0, 20), (0, 1), palette("#0b5c8a"), Margins())
+        plot.x_axis([0, 5, 10, 15, 20], lambda value: f"AED {value}M", "")
+        for one, other in pairwise(plot.labels):
+            assert other.x - one.x > (text_width(one.text, 400) + text_width(other.text, 400)) / 2
+        assert len(plot.labels) == {120: 3, 200: 5, 400: 5}[width]
+
+
+def test_a_heavy_tail_does_not_squeeze_the_histogram():
+    prices = np.random.default_rng(0).lognormal(15, 1.6, 2000)
+    frame = homes(2000).assign(price=prices.round())
+    table = read_table(make_study({"data": {"source": "x"}}), frame=frame)
+    found = describe_target(table).histogram
+    assert max(found.counts) < len(prices) / 3
+    assert found.beyond == (prices > found.edges[-1] + 1).sum() < 0.1 * len(prices)
 
 
 def test_outliers_do_not_set_the_scale():

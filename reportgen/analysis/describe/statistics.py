@@ -67,7 +67,7 @@ def describe_target(table: Table) -> Target:
         std=float(prices.std(ddof=1)),
         lower_quartile=lower,
         upper_quartile=upper,
-        histogram=_histogram(prices, reach=4 * (upper - lower)),
+        histogram=_histogram(prices, lower, upper),
     )
 
 
@@ -99,11 +99,13 @@ def _describe_feature(table: Table, name: str) -> Feature:
     )
 
 
-def _histogram(prices: NDArray[np.float64], *, reach: float) -> Histogram:
+def _histogram(prices: NDArray[np.float64], lower: float, upper: float) -> Histogram:
     """Bin the prices, leaving out a far tail that would squeeze the rest into one bar."""
     low, high = np.quantile(prices, [0.01, 0.99], method="nearest")
     if low == high:
         low, high = prices.min(), prices.max()
+    if reach := 4 * (upper - lower):
+        high = min(high, upper + reach)
     margin = min(reach, (high - low) / 4)
     shown = prices[(prices >= low - margin) & (prices <= high + margin)]
     counts, edges = np.histogram(shown, bins=int(np.clip(1.2 * np.sqrt(len(shown)), 8, 40)))

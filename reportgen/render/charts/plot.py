@@ -195,7 +195,16 @@ class Plot:
         marks = [[(x, y), (x, y - 2.5)] for x, y in (self.at(value, base) for value in inside)]
         line = [self.at(left, base), self.at(right, base)]
         self._draw([line, *marks], self.colours.grey, width=0.6)
-        for value in inside:
+        places = [self.at(value, base)[0] for value in inside]
+        widths = [text_width(name(value), 400) for value in inside]
+        step = 1
+        # Where the names would touch, only every second or third is written.
+        while any(
+            abs(places[i + step] - places[i]) < (widths[i] + widths[i + step]) / 2 + 4
+            for i in range(0, len(inside) - step, step)
+        ):
+            step += 1
+        for value in inside[::step]:
             self.label(name(value), (value, base), (0, -9), "center")
         if title:
             self.label(title, ((left + right) / 2, base), (0, -21), "center")
