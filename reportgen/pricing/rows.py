@@ -13,8 +13,8 @@ Index: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 Hashes: TypeAlias = NDArray[np.uint64]
 
-# At each end of a feature, this many values may be slips.
-STRAYS = 2
+# At each end of a feature, this many values may be slips, or this share if that is more.
+STRAYS, STRAY_SHARE = 2, 0.001
 
 
 class Part(msgspec.Struct, frozen=True, dict=True):
@@ -136,12 +136,11 @@ def middle(values: NDArray[np.floating]) -> Floats:
 
 
 def covered(values: NDArray[np.floating]) -> tuple[float, float]:
-    """The range of a feature, without a value or two that lie further out than it is wide."""
+    """The range of a feature, without a few values that lie further out than it is wide."""
     known = values[~np.isnan(values)]
     if len(known) < 10 * (STRAYS + 1):
         return float(known.min(initial=np.inf)), float(known.max(initial=-np.inf))
-    ends = [*range(STRAYS + 1), *range(-STRAYS - 1, 0)]
-    outer = np.partition(known, ends)[ends]
-    low, high = outer[STRAYS], outer[STRAYS + 1]
-    near = outer[(outer >= 2 * low - high) & (outer <= 2 * high - low)] if high > low else outer
+    ranked, strays = np.sort(known), max(STRAYS, int(STRAY_SHARE * len(known)))
+    low, high = ranked[strays], ranked[-1 - strays]
+    near = ranked[(ranked >= 2 * low - high) & (ranked <= 2 * high - low)] if high > low else ranked
     return float(near[0]), float(near[-1])
