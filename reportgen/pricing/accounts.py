@@ -165,7 +165,9 @@ class Accounts:
             implied = np.array([(own - usual)[:, fact.prepared].sum(axis=1) for fact in facts]).T
             amounts[:, :-1] += implied * np.sqrt(first * quotes.plain[rows])[:, None]
         barred = quoter.groups_of(quotes.own[rows])
-        compared = self._comparer.compare(quotes.x[rows], hidden, barred, quotes.earlier[rows])
+        compared = self._comparer.compare(
+            quotes.x[rows], hidden, barred, quotes.earlier[rows], quotes.plain[rows]
+        )
         explained = []
         for i, row in enumerate(rows.tolist()):
             values = {name: _plain(column[row]) for name, column in clients.columns.items()}

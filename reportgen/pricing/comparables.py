@@ -13,6 +13,8 @@ COMPARABLES = 5
 CANDIDATES = 40
 # What a neighbourhood's width, a year, and any feature that a reader sees weigh, in usual errors.
 NEARNESS, RECENCY, SHOWN = 0.8, 0.6, 0.2
+# Among sales that are alike in what is known, those that the rest makes dear or cheap come last.
+ORDINARY = 0.05
 # Comparables are poor if most need adjustments, time aside, of over this share of their price.
 POOR = 0.35
 
@@ -29,7 +31,7 @@ class Comparer:
         self.weights[basis.layout.day] = 0
 
     def compare(
-        self, x: Matrix, hidden: Mask, barred: Index, earlier: Index
+        self, x: Matrix, hidden: Mask, barred: Index, earlier: Index, prices: Floats
     ) -> list[tuple[Comparable, ...]]:
         """Each client's comparables. `hidden` marks its unknown prepared columns."""
         likeness, sales = self._likeness, self._likeness.sales
@@ -38,7 +40,7 @@ class Comparer:
         patterns, members = np.unique(hidden, axis=0, return_inverse=True)
         for number, pattern in enumerate(patterns):
             rows = np.flatnonzero(members == number)
-            found, _ = likeness.nearest(
+            found, squares = likeness.nearest(
                 x[rows],
                 self.weights * ~pattern,
                 count=CANDIDATES,
@@ -49,6 +51,10 @@ class Comparer:
                 else 0,
                 recency=RECENCY * self._quoter.error,
             )
+            if pattern.any():
+                worth = np.log(prices[rows] / likeness.basis.level(x[rows]))[:, None]
+                squares += ORDINARY * (likeness.restated[found] - worth) ** 2
+                found = np.take_along_axis(found, np.argsort(squares, kind="stable"), axis=1)
             for client, near in zip(rows.tolist(), found.tolist(), strict=True):
                 items = (
                     {sales.groups[earlier[client]]: earlier[client]} if earlier[client] >= 0 else {}

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from reportgen.pricing import words
 from reportgen.pricing.basis import ALONE, hidden_columns, score_column
+from reportgen.pricing.facts import differing
 from reportgen.pricing.likeness import Likeness
 from reportgen.pricing.models.encoding import PRIOR_ROWS, encode
 from reportgen.pricing.models.terms import MOST_INDICATORS, Terms
@@ -20,7 +21,7 @@ from reportgen.pricing.rows import Floats, Index, Mask, Matrix, Rows
 
 POOL, MOST_TERMS = 20_000, 500
 # The more the unknown facts matter, the more donors it takes to average their luck out.
-FEWEST_DONORS, MOST_DONORS = 4, 40
+FEWEST_DONORS, MOST_DONORS = 10, 40
 # The donors' own spread is at least this share of the doubt, and that of all sales the rest.
 LOCAL = 0.6
 # In choosing donors, a fact's own effect on the price counts this much beside what it implies.
@@ -153,8 +154,11 @@ class Guesser:
             for owner, own in ((owner, owners == owner) for owner in np.unique(owners).tolist())
         }
         if gains and lost:
-            found.helpful[rows] = best = max(gains, key=gains.__getitem__)
-            found.relief[rows] = min(1, gains[best] / lost)
+            facts, theirs = np.array(list(gains)), likeness.z[:, list(gains)][donors]
+            # Where all donors agree, the known facts give this one away.
+            told = np.where(differing(theirs, theirs[:, :1]).any(axis=1), list(gains.values()), 0)
+            found.helpful[rows] = facts[told.argmax(axis=1)]
+            found.relief[rows] = np.minimum(1, told.max(axis=1) / lost)
 
     def _donors(
         self, x: Matrix, hidden: Mask, barred: Index, slopes: Floats, implied: Floats, lost: float

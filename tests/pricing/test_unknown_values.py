@@ -50,6 +50,35 @@ def test_unknown_facts_come_from_a_like_item_and_so_add_no_doubt_of_their_own():
     assert (abs(owned - new.owned) < 0.2).mean() > 0.98
 
 
+def test_no_fact_is_asked_for_that_the_known_ones_give_away():
+    random, frame = np.random.default_rng(0), homes(1500)
+    frame["saab"] = (frame.quality != "Harbour") & (random.random(1500) < 0.5)
+    frame["price"] *= np.where(frame.saab, 2, 1)
+    asked = pd.DataFrame({"area": 100, "quality": ["Harbour", "Old Town"]})
+    harbour, other = reportgen.fit(frame, analysis={"trials": 2}).explain(asked)
+    assert other.would_help == "saab" != harbour.would_help
+
+
+def test_a_sparse_client_gets_comparables_that_are_ordinary_in_the_rest():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"make": random.choice(list("ABCD"), 800), "power": random.lognormal(4.5, 0.5, 800).round()}
+    )
+    frame["price"] = frame.make.map(ord) * frame.power * random.lognormal(0, 0.03, 800)
+    pricer = reportgen.fit(frame, analysis={"trials": 2})
+    for client in pricer.explain(pd.DataFrame({"make": list("ABCD")})):
+        usual = frame.price[frame.make == client.facts["make"]].median()
+        assert [other.price for other in client.comparables] == pytest.approx([usual] * 5, rel=0.3)
+
+
+def test_a_few_absurd_years_do_not_stretch_the_data():
+    frame = homes(6000)
+    frame.loc[:4, "age"] = [900, 1500, 3000, 5000, 9999]
+    asked = homes(2, seed=1).drop(columns="price").assign(age=[30, 300])
+    usual, odd = reportgen.fit(frame, analysis={"trials": 2}).explain(asked)
+    assert ("age" in usual.outside_data, "age" in odd.outside_data) == (False, True)
+
+
 def test_a_label_is_only_suggested_for_a_likely_slip():
     frame = homes(200).replace({"Old Town": "Al Waheda"})
     asked = pd.DataFrame({"area": 80, "quality": ["Al Wahida", "Al Garhoud"]})

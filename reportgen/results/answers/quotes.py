@@ -107,9 +107,10 @@ def account_of(r: Results, c: Client) -> Account:
     adjusted_for, comparables = _grid(c, r.shown_features, unit, decimals)
     known = [s for s in steps if s.reason and s.reason.kind != "unknown"]
     main = sorted(known, key=lambda step: -abs(step.amount))[:MAIN_REASONS]
-    adjusted = (x.feature for x in adjusted_for if x and x.kind == "column")
+    adjusted = [x.feature for x in adjusted_for if x and x.kind == "column"]
     wanted = dict.fromkeys((*r.shown_features[:MAIN_REASONS], *adjusted, *r.shown_features))
-    compared = tuple(n for n in wanted if n not in c.missing)[:MOST_COMPARED] or r.shown_features
+    given = tuple(name for name in wanted if name in c.facts or name in adjusted)
+    compared = given[:MOST_COMPARED] or r.shown_features
     middle = median(other.adjusted for other in comparables) if comparables else None
     pair = _coordinates(r)
     north, east = (c.facts.get(name) for name in pair) if pair else (None, None)
