@@ -20,6 +20,8 @@ SEASONS = (0, 0.012, 0.03, 0.12)
 HARMONICS = (1, 0.3, 0.1, 0.05)
 # A season can be told from a trend once it has come round again.
 SEASON_MONTHS = 13
+# A short table is back-tested over this share of its length.
+TESTED_SHARE = 0.2
 AVERAGED = 6
 # However calm the past, a market may drift this much in a year. It is also assumed without one.
 LEAST_DRIFT, USUAL_DRIFT = 0.025, 0.06
@@ -38,6 +40,8 @@ class Market(Part, frozen=True):
     guided: bool = False
     # Without an index: the variance that a year adds, going by how far prices moved in the table.
     unrest: float = 0.0
+    # With one that is too short to tell a season from a trend: the same, for when it may turn.
+    turning: float = 0.0
 
     @classmethod
     def flat(cls, end: float, unrest: float = 0.0) -> Self:
@@ -53,8 +57,10 @@ class Market(Part, frozen=True):
         within = np.interp(days, self.days, self.variances)
         ahead, beyond = (np.maximum(days - day, 0) / YEAR for day in (self.end, self.days[-1]))
         yearly = max(USUAL_DRIFT**2, 0 if self.guided else self.variances[-1])
-        least = LEAST_DRIFT**2 * ahead**1.5 + np.minimum(self.unrest * ahead, 1)
-        return np.nan_to_num(np.maximum(within, least) + yearly * beyond**1.5)
+        untested = np.maximum(ahead - TESTED_SHARE * (self.end - self.days[0]) / YEAR, 0)
+        restless = self.unrest * ahead + self.turning * untested
+        least = LEAST_DRIFT**2 * ahead**1.5 + np.minimum(restless, 1)
+        return np.asarray(np.nan_to_num(np.maximum(within, least) + yearly * beyond**1.5))
 
     def following(self, days: Floats, levels: Floats) -> Self:
         """Past the table's end, move as this index of log levels does."""
@@ -104,7 +110,8 @@ def fit_market(
     middles[seen] = np.bincount(periods[dated], days[dated])[1:][seen] / counts[seen]
     knots = np.concatenate([middles, end + MONTH * np.arange(AHEAD + 1)])
     walk, trends, season = _kernels((knots - knots[0]) / MONTH)
-    seasons = SEASONS if months < 12 and end - knots[0] >= SEASON_MONTHS * MONTH else (0,)
+    short = end - knots[0] < SEASON_MONTHS * MONTH
+    seasons = (0,) if short or months == 12 else SEASONS
     ways = np.array(
         [
             [a**2, *(np.arange(len(trends)) == t), c**2]
@@ -136,7 +143,9 @@ def fit_market(
     covariance = against @ np.tensordot(weights, spread, 1) @ against.T
     last = levels[len(middles)]
     undated = 0.0 if dated.all() else float(measured.levels[0] - middle - last)
-    return Market(end, knots, levels - last, np.diag(covariance).clip(0), undated), covariance
+    turning = unrest_of(days[dated], np.interp(days[dated], knots, levels)) if short else 0.0
+    variances = np.diag(covariance).clip(0)
+    return Market(end, knots, levels - last, variances, undated, turning=turning), covariance
 
 
 def _kernels(t: Floats) -> tuple[Floats, list[Floats], Floats]:

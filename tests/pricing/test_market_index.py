@@ -42,6 +42,15 @@ def test_six_months_that_are_dated_by_their_first_days_get_an_index():
     assert len(reportgen.analyze(frame, analysis=QUICK).index.periods) == 6
 
 
+def test_a_short_tables_ranges_allow_for_its_trend_being_a_season_that_ends():
+    frame = market("flat", 4000, years=(0, 1))
+    t = (frame.sold - START).dt.days / 365.25
+    frame["price"] *= np.exp(0.6 * np.maximum(0.5 - t, 0))
+    later = frame[(t > 0.7) & (t < 0.9)]
+    quotes = reportgen.fit(frame[t < 0.5], analysis=QUICK).quote(later.drop(columns="price"))
+    assert later.price.between(quotes.low, quotes.high).mean() > 0.8
+
+
 def index_of(frame):
     rows = rows_of(read_table(make_study({"data": {"source": "x"}}), frame=frame))
     return describe_index(Basis.fit(rows, log_price=True, depth=1, seed=0)[0], rows.days, rows.y)

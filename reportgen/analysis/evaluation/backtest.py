@@ -5,18 +5,20 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.analysis.evaluation.coverage import Ranged
 from reportgen.analysis.evaluation.metrics import percentage_errors
 from reportgen.analysis.evidence import Priced
 from reportgen.pricing.attempts import Attempt
+from reportgen.pricing.market import TESTED_SHARE
 from reportgen.pricing.periods import MONTH, month_of, spelled, start_of
 from reportgen.pricing.ranges import Ranges
 from reportgen.pricing.rows import Floats, Index, Mask, Rows, count_of, pick
 from reportgen.pricing.splits import Split
 from reportgen.results.index import Backtest, Cut, Horizon
 
-# People price up to half a year ahead. A short table is tested on a fifth of its length.
+# People price up to half a year ahead.
 HORIZON = 6
 # A thin table gets more cuts, until it has this many later sales.
 CUTS, MOST_CUTS, ENOUGH_SALES = 3, 6, 400
@@ -28,7 +30,7 @@ LEAST_PAST = 0.35
 def horizon_of(rows: Rows) -> int:
     """The months that are priced from each cut: whole periods of the index."""
     step, span = rows.layout.months, (np.nanmax(rows.days) - np.nanmin(rows.days)) / MONTH
-    return step * max(1, int(min(HORIZON, span / 5 + 0.5)) // step)
+    return step * max(1, int(min(HORIZON, TESTED_SHARE * span + 0.5)) // step)
 
 
 def cuts(rows: Rows) -> list[Split]:
@@ -69,7 +71,8 @@ def backtest(
     for number, attempt in enumerate(attempts):
         own, market, step = which == number, attempt.pricer.basis.market, rows.layout.months
         assert market is not None
-        unsure = market.variance(days[own]) + attempt.doubts
+        # What allows for days that are not tested has no part in the test.
+        unsure = replace(market, turning=0).variance(days[own]) + attempt.doubts
         sizes[own] = np.sqrt(sizes[own] ** 2 + unsure)
         flat[own] /= np.exp(market.level(days[own]))
         starts.append(month_of(days[own]).min(keepdims=True) // step * step)
