@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from reportgen.pricing.rows import Floats, Hashes, Index, Matrix, Vocabulary
+from reportgen.pricing.rows import Floats, Hashes, Index, Matrix, Vocabulary, firsts
 
 # The items that must share a word for it to be learned from, and for it to be spelt out.
 FEWEST_ITEMS, FEWEST_TO_SPELL = 2, 10
@@ -68,7 +68,7 @@ def learn(
     """The words that items share, rarest first, without those that quote the price."""
     by_text, found = _occurrences(texts)
     by_row = by_text[texts.codes % by_text.shape[0]]
-    counts = np.bincount(by_row[np.unique(items, return_index=True)[1]].indices, None, len(found))
+    counts = np.bincount(by_row[firsts(items)].indices, None, len(found))
     leading = (re.match(r"\d{1,15}(\.\d+)?", word) for word in found)
     numbers = np.array([float(match[0]) if match else np.nan for match in leading])
     is_year = np.array([len(word) == 4 and word.isdecimal() for word in found], bool)

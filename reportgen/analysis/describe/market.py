@@ -26,7 +26,7 @@ MOST_FEATURES, MOST_AREAS = 24, 200
 SIZE_LINK = 0.3
 
 
-class Account(NamedTuple):
+class MarketFigures(NamedTuple):
     """The fields of the results that the fit gives."""
 
     effects: tuple[Effect, ...]
@@ -36,7 +36,7 @@ class Account(NamedTuple):
 
 def describe_market(
     evidence: Evidence, importance: Sequence[Importance], links: Sequence[Relationship]
-) -> Account:
+) -> MarketFigures:
     """What the features are worth, and what is left for the places to explain."""
     table, areas = evidence.table, areas_of(evidence.table)
     rows = some_items(table.items, FITTED_ROWS)
@@ -50,7 +50,7 @@ def describe_market(
     model = hedonic.fit(terms, rows, prices, places, table.items[rows])
     effects, ranked = effects_of(table, choice, model, evidence.typical_price), None
     if areas is None and table.coordinates is None:
-        return Account(effects)
+        return MarketFigures(effects)
     mapped = some_items(table.items, MAPPED_ROWS)
     adjusted = np.log(evidence.restated[mapped]) - model.part(mapped)
     adjusted -= _centre(adjusted)
@@ -59,7 +59,7 @@ def describe_market(
         ranked = _rank(evidence, areas, mapped, adjusted, doubt, size)
     errors, tested = np.full(len(table.prices), np.nan), evidence.held_out
     errors[tested.index] = np.abs(tested.prices / table.prices[tested.index] - 1)
-    return Account(effects, ranked, map_of(table, mapped, adjusted, errors[mapped], areas))
+    return MarketFigures(effects, ranked, map_of(table, mapped, adjusted, errors[mapped], areas))
 
 
 def _features(

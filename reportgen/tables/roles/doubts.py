@@ -24,20 +24,12 @@ _DATE_SHAPE = (
     # Without marks, and Unix time since 2014.
     r"|^([0-3]?\d[01]\d|0\d|1[0-2])20[0-3]\d$|^1[4-7]\d{8}(\d{3})?$"
 )
-_FORMATS = (
-    ["%m%Y"]
-    + [
-        mark.join(parts)
-        for mark in ("/", "-", ".", " ", "")
-        for parts in (
-            ("%d", "%m", "%Y"),
-            ("%m", "%d", "%Y"),
-            ("%d", "%m", "%y"),
-            ("%y", "%m", "%d"),
-        )
-    ]
-    + ["%m/%d/%y", "%m%d%y", "%m/%y", "%y%m"]
-)
+_ORDERS = (("%d", "%m", "%Y"), ("%m", "%d", "%Y"), ("%d", "%m", "%y"), ("%y", "%m", "%d"))
+_FORMATS = [
+    "%m%Y",
+    *(mark.join(parts) for mark in ("/", "-", ".", " ", "") for parts in _ORDERS),
+    *("%m/%d/%y", "%m%d%y", "%m/%y", "%y%m"),
+]
 
 
 def date_doubt(cells: Cells, column: Column | None, *, matters: bool) -> Doubt | None:
