@@ -1,6 +1,5 @@
 """The Python API."""
 
-import dataclasses
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -175,7 +174,7 @@ def write_edition(
     edition = single.edition_of(results, partial(drawn, formats=formats))
     if origin and results.client_count and (origin / PREDICTIONS).is_file():
         kept = {PREDICTIONS: (origin / PREDICTIONS).read_bytes()}
-        edition = dataclasses.replace(edition, files=kept | edition.files)
+        edition = replace(edition, files=kept | edition.files)
     if sheets and isinstance(results, Results):
         edition = with_sheets(edition, draw_sheets([results]))
     publish(edition.files, folder, leave=FILE_NAMES if _holds(folder, results) else ())

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct
 
 from reportgen.results import Overview, Results
 from reportgen.results.clients import Client
@@ -23,8 +24,7 @@ FILE_NAMES = (HTML, PDF, RESULTS, PREDICTIONS)
 Progress = Callable[[str], None]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Baseline:
+class Baseline(Struct, frozen=True, kw_only=True):
     """What one edition is set against."""
 
     # The report that its readers last got, and the marks of that table's rows.
@@ -64,8 +64,7 @@ def sheets_among(names: Collection[str]) -> list[str]:
     ]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Edition:
+class Edition(Struct, frozen=True, kw_only=True):
     """One report: the study's own, or one market's in its `folder` below the run's."""
 
     results: Results | Overview
@@ -83,11 +82,10 @@ class Edition:
     members: dict[str, bytes] | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Production:
+class Production(Struct, frozen=True, kw_only=True):
     """All editions of one run, the study's own first, and the cause of each market's failure."""
 
     editions: tuple[Edition, ...]
-    failures: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, str] = {}
     # The model file, if the study names one.
     model: bytes | None = None

@@ -5,11 +5,11 @@ import pickle
 import random
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 import pytest
+from msgspec.structs import replace
 
 from reportgen.cli import main
 from reportgen.editions import RESULTS
@@ -91,7 +91,7 @@ def altered(production, market=None, **fields):
     """The production with some fields of one edition's results replaced."""
 
     def alter(edition):
-        results = msgspec.structs.replace(edition.results, **fields)
+        results = replace(edition.results, **fields)
         return replace(edition, results=results, files=edition.files | {RESULTS: to_json(results)})
 
     editions = (alter(e) if e.market == market else e for e in production.editions)

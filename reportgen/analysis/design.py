@@ -1,9 +1,9 @@
 """Which rows each fit learns from and is tested on. All is settled before any model is fitted."""
 
-from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analysis.effort import Effort, plan
 from reportgen.analysis.evaluation import backtest, growth, stress
@@ -23,8 +23,7 @@ REPEATS = 2
 CHOOSING_ITEMS = 5000
 
 
-@dataclass(frozen=True, kw_only=True)
-class Design:
+class Design(Struct, frozen=True, kw_only=True):
     """The splits index `rows`, which are those at `chosen` among `everything`."""
 
     effort: Effort

@@ -1,7 +1,8 @@
 """How many rows and splits each step gets. A larger table needs fewer for the same precision."""
 
-from dataclasses import dataclass
 from math import ceil
+
+from msgspec import Struct
 
 from reportgen.pricing.splits import FOLDS
 
@@ -14,8 +15,7 @@ CLASSIC_ROWS = 1000
 SPLITS = 10
 
 
-@dataclass(frozen=True)
-class Effort:
+class Effort(Struct, frozen=True):
     """The plan for one table."""
 
     model_rows: int

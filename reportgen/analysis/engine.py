@@ -2,12 +2,12 @@
 
 import platform
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.analysis.card import card_of
@@ -56,8 +56,7 @@ SHOWN_FEATURES = 5
 THREADED_CELLS = 3000
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
+class Request(Struct, frozen=True, kw_only=True):
     """What is wanted of an analysis, beside what the study says."""
 
     title: str

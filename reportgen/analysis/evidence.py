@@ -1,12 +1,12 @@
 """What the checks and the account of the market are drawn from, beside the results so far."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.pricing.attempts import Attempt
 from reportgen.pricing.rows import Floats, Index
@@ -14,8 +14,7 @@ from reportgen.study import Study
 from reportgen.tables.table import Table
 
 
-@dataclass(frozen=True)
-class Priced:
+class Priced(Struct, frozen=True):
     """Positions of rows, and their prices from models that had not seen them."""
 
     index: Index
@@ -28,8 +27,7 @@ class Priced:
         return cls(index, np.concatenate([attempt.prices for attempt in attempts]))
 
 
-@dataclass(frozen=True, kw_only=True)
-class Evidence:
+class Evidence(Struct, frozen=True, kw_only=True, dict=True):
     """Positions are the table's."""
 
     table: Table

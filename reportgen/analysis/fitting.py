@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analysis.design import Design
 from reportgen.analysis.tree.tree_study import TreeStudy
@@ -21,8 +21,7 @@ from reportgen.pricing.selection import Selection, scale_trial, select
 from reportgen.study.report import Analysis
 
 
-@dataclass(frozen=True, kw_only=True)
-class Fits:
+class Fits(Struct, frozen=True, kw_only=True):
     """The attempts at each of the design's splits.
 
     `final` learned from every row. Without it, a dated table still gets a `basis` for its index.

@@ -1,9 +1,10 @@
 """Mail a run: each edition to its own people, and to none of them twice."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
+
+from msgspec import Struct
 
 from reportgen.delivery import news
 from reportgen.delivery.letters import Contents, enclosures, plain_letter, sealed, sheets_of
@@ -34,8 +35,7 @@ from reportgen.study.mail import Email
 DRAFTS = "drafts"
 
 
-@dataclass(frozen=True)
-class _Post:
+class _Post(Struct, frozen=True):
     """What every message of one run draws on."""
 
     ledger: Ledger

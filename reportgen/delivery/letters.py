@@ -4,10 +4,12 @@ import base64
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import accumulate
 from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.delivery.message import Attachment, Audience, Letter, batches, content_id, seal
 from reportgen.delivery.transport import Envelope
@@ -26,8 +28,7 @@ MAX_BYTES = 20_000_000
 PART_BYTES, NOTE_BYTES = 300, 2000
 
 
-@dataclass(frozen=True, kw_only=True)
-class Sheet:
+class Sheet(Struct, frozen=True, kw_only=True):
     """A client's sheet on disk, and the name that it is attached under."""
 
     name: str
@@ -35,8 +36,7 @@ class Sheet:
     sha256: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Contents:
+class Contents(Struct, frozen=True, kw_only=True):
     """What goes into a letter. An overview also tells what changed in `markets`."""
 
     results: Results | Overview

@@ -1,9 +1,10 @@
 """Who is to get which edition of a run."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Literal
+
+from msgspec import Struct
 
 from reportgen.delivery import news
 from reportgen.delivery.message import Audience
@@ -19,8 +20,7 @@ from reportgen.study.mail import Email, mailboxes
 Reach = Literal["due", "lacking", "all"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Mailing:
+class Mailing(Struct, frozen=True, kw_only=True):
     """One list of people. A market without a report has no `edition`."""
 
     market: str | None

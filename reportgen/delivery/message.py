@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from email.header import Header
 from email.mime.application import MIMEApplication
 from email.mime.base import MIMEBase
@@ -11,6 +10,8 @@ from email.mime.text import MIMEText
 from email.policy import compat32
 from email.utils import formataddr, formatdate, make_msgid
 from urllib.parse import quote
+
+from msgspec import Struct
 
 from reportgen.delivery.transport import Envelope
 from reportgen.study.mail import Email, Mailbox, mailboxes
@@ -23,8 +24,7 @@ MAX_RECIPIENTS = 50
 LINE = 76
 
 
-@dataclass(frozen=True, kw_only=True)
-class Attachment:
+class Attachment(Struct, frozen=True, kw_only=True):
     """A file or a picture, under the name that the reader sees."""
 
     name: str
@@ -37,8 +37,7 @@ def content_id(name: str) -> str:
     return f"{name.partition('.')[0]}@reportgen"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Letter:
+class Letter(Struct, frozen=True, kw_only=True):
     """What a mail says. The `pictures` show within the HTML."""
 
     subject: str
@@ -48,8 +47,7 @@ class Letter:
     attachments: tuple[Attachment, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Audience:
+class Audience(Struct, frozen=True, kw_only=True):
     """Those whom one mail is for."""
 
     to: tuple[Mailbox, ...]

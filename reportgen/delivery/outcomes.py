@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
+
+from msgspec import Struct
 
 from reportgen.ledger.database import Ledger
 from reportgen.ledger.deliveries import record_deliveries
@@ -15,8 +16,7 @@ UNKNOWN_ADVICE = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Dispatch:
+class Dispatch(Struct, frozen=True, kw_only=True):
     """Where each recipient stands: by this command's doing, or since `earlier`."""
 
     new: tuple[Delivery, ...] = ()

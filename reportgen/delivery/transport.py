@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from threading import Event
 
+from msgspec import Struct
+
 from reportgen.delivery.connection import Fault, connect, disguises, expect, refusal
 from reportgen.ledger.records import Outcome
 from reportgen.study.mail import Smtp
@@ -26,8 +28,7 @@ OUT_OF_DATE_CODES, WRONG_NAME_CODES = (9, 10), (62, 64)
 Record = Callable[[Sequence[str], Outcome, str], None]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Envelope:
+class Envelope(Struct, frozen=True, kw_only=True):
     """A finished message, with CRLF line ends, and the addresses to carry it to."""
 
     sender: str
@@ -38,6 +39,7 @@ class Envelope:
     within: Callable[[int], bytes] | None = None
 
 
+# No `Struct`, as that would print the password.
 @dataclass(kw_only=True)
 class Courier:
     """Carries the messages of one command to one server. Setting `stop` ends its retries."""

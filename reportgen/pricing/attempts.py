@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Mapping
 from concurrent.futures import Executor, Future
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.errors import cause_of
@@ -15,14 +15,13 @@ from reportgen.pricing.rows import Floats, Rows, pick
 from reportgen.pricing.splits import Split
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(Struct, frozen=True, dict=True):
     """A pricer of one side of a split, with each model's `answer` for the other side."""
 
     split: Split
     pricer: Pricer
     answers: dict[str, Answer]
-    errors: dict[str, str] = field(default_factory=dict)
+    errors: dict[str, str] = {}
 
     @cached_property
     def _blended(self) -> tuple[Floats, Floats]:

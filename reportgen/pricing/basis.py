@@ -1,6 +1,5 @@
 """What all models of a pricer share: the words' worth, the market, and the linear model."""
 
-import dataclasses
 from typing import Self
 
 import numpy as np
@@ -57,7 +56,7 @@ class Basis(Part, frozen=True, kw_only=True):
             weight, score = words.worth(bag, logs - logs.mean(), rows.groups, ALONE)
             z[:, score_column(layout, place)] = score
             alone.append(weight)
-        rows = dataclasses.replace(rows, x=z, layout=prepared_layout(layout))
+        rows = replace(rows, x=z, layout=prepared_layout(layout))
         periods, first = periods_of(days, layout.months)
         market = covariance = None
         outcome = logs if log_price else rows.y

@@ -1,9 +1,9 @@
 """The facts of an item as a reader counts them: a location is one, and so is a title."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.pricing.basis import score_column
 from reportgen.pricing.rows import Layout, Mask, Matrix
@@ -12,8 +12,7 @@ from reportgen.results.clients import Value
 EARTH_KM = 6371.0
 
 
-@dataclass(frozen=True)
-class Fact:
+class Fact(Struct, frozen=True):
     """Its `columns` in the coded rows, and in the `prepared` ones."""
 
     name: str

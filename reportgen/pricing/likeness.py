@@ -1,10 +1,10 @@
 """Find the sales that are most like a client, in the facts that are known."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+from msgspec import Struct
 from scipy.special import ndtri
 
 from reportgen.pricing import words
@@ -21,8 +21,7 @@ CELLS = 1_000_000
 NEIGHBOURHOOD = 60
 
 
-@dataclass(frozen=True)
-class NormalScale:
+class NormalScale(Struct, frozen=True):
     """Where a column's values would lie if they were spread like a bell curve."""
 
     values: Floats

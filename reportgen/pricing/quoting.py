@@ -1,11 +1,11 @@
 """From typed clients to their prices and ranges, as arrays."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.pricing.basis import Basis
 from reportgen.pricing.clashes import Clashes
@@ -46,8 +46,7 @@ class Experience(Part, frozen=True, kw_only=True):
     as_of: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Quotes:
+class Quotes(Struct, frozen=True, kw_only=True):
     """The stages of each client's price, from `plain` to `prices`, and its range."""
 
     x: Matrix

@@ -1,6 +1,5 @@
 """Conformal price ranges and asking prices."""
 
-import dataclasses
 from math import ceil
 from typing import Self
 
@@ -69,7 +68,7 @@ class Ranges(Part, frozen=True, kw_only=True):
             x = _with_price(held_out.x[:, : old.day], predicted)
             # An item's rows share their luck, so together they count as one.
             weights = 1 / np.bincount(held_out.groups)[held_out.groups]
-            rows = dataclasses.replace(held_out, x=x, layout=layout)
+            rows = replace(held_out, x=x, layout=layout)
             model, fitted = Linear.fit(
                 rows, roots, weights, most_terms=DIFFICULTY_TERMS, robust=False
             )

@@ -1,10 +1,11 @@
 """The table as one matrix of numbers, which every model reads."""
 
-from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import msgspec
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -72,8 +73,7 @@ class Layout(Part, frozen=True):
         return sorted(self.places, key=lambda column: -len(self.levels[column] or ()))
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(Struct, frozen=True):
     """Features (stored by column), prices, and the group that joins the rows of one item.
 
     `copies` joins only the rows that are alike in everything, if that differs.

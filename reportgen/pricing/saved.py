@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from reportgen.pricing import model_file
 from reportgen.pricing.pricer import Pricer
@@ -79,7 +80,7 @@ def pack_markets(column: Form, schema: Schema, markets: Mapping[str, Mapping[str
         for market, own in markets.items()
         for name, content in own.items()
     }
-    bare = msgspec.structs.replace(schema, features=())
+    bare = replace(schema, features=())
     return model_file.packed(
         {DIRECTORY: msgspec.json.encode(Directory(column, bare, folders))} | members
     )

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.pricing import splits
@@ -24,8 +24,7 @@ BLEND_STEPS = 10
 BLEND_MARGIN = 0.002
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Struct, frozen=True):
     """The plan, and the figures that it was chosen by."""
 
     plan: Plan

@@ -6,9 +6,9 @@ corrects for how each such donor still differs from the client.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.pricing import words
@@ -37,8 +37,7 @@ BATCH = 1000
 Price = Callable[[Matrix], Floats]
 
 
-@dataclass(frozen=True)
-class Guesses:
+class Guesses(Struct, frozen=True):
     """For each client: its price, the variance of its log that the unknown facts add, a typical
     donor's facts in their place, and the prepared column that would take most of that away."""
 

@@ -1,18 +1,18 @@
 """The HTML and the PDF of one report."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from reportgen.editions import HTML, PDF
 from reportgen.errors import PdfUnavailableError
 from reportgen.results import Overview, Results
 
 
-@dataclass(frozen=True)
-class Documents:
+class Documents(Struct, frozen=True):
     """The files by name, with what the user should be told."""
 
-    files: dict[str, bytes] = field(default_factory=dict)
+    files: dict[str, bytes] = {}
     notices: tuple[str, ...] = ()
     pdf_unavailable: str | None = None
 

@@ -1,13 +1,12 @@
 """One accent colour and greys, which stay apart in greyscale and for colour-blind readers."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 # WCAG's least contrast for text, here against white.
 CONTRAST = 4.5
 
 
-@dataclass(frozen=True)
-class Palette:
+class Palette(Struct, frozen=True):
     """The accent, two tints of it, and the fixed greys."""
 
     accent: str

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict
 
 from reportgen.errors import InputError, did_you_mean
 from reportgen.results.clients import LEADING, LISTING, TRAILING, Client
@@ -71,7 +72,7 @@ def frame_of(results: Record, name: str) -> Any:
 
 
 def _tables(record: Record, path: str) -> Iterator[tuple[str, Any]]:
-    for key, value in msgspec.structs.asdict(record).items():
+    for key, value in asdict(record).items():
         if isinstance(value, Record):
             yield from _tables(value, f"{path}{key}.")
         elif isinstance(value, tuple) and all(isinstance(row, Record) for row in value[:1]):

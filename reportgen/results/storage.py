@@ -1,6 +1,7 @@
 """To and from `results.json`."""
 
 import msgspec
+from msgspec.structs import replace
 
 from reportgen.errors import InputError
 from reportgen.results.answers.answering import answered
@@ -15,7 +16,7 @@ class _Stamp(msgspec.Struct):
 
 def listed(results: Results) -> Results:
     """The results as `results.json` and the report hold them: with the first clients only."""
-    return msgspec.structs.replace(results, clients=results.clients[:LISTED])
+    return replace(results, clients=results.clients[:LISTED])
 
 
 def to_json(results: Results | Overview) -> bytes:

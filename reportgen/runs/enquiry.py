@@ -1,13 +1,13 @@
 """Ask a saved model for prices. Nothing is fitted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from itertools import count
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.editions import FILE_NAMES, PREDICTIONS, RESULTS, SHEETS
@@ -39,8 +39,7 @@ from reportgen.terminal import aligned
 SHOWN_IF_WRITTEN = 10
 
 
-@dataclass(frozen=True, kw_only=True)
-class Answer:
+class Answer(Struct, frozen=True, kw_only=True):
     """Each client's record, and by market the pricer's results with its own clients in them."""
 
     names: list[str]

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from time import monotonic
+
+from msgspec import Struct, field
 
 from reportgen.editions import PREDICTIONS, RESULTS, Previous, Production, Progress
 from reportgen.errors import InputError, PdfUnavailableError, ReportgenError, cause_of
@@ -21,8 +22,7 @@ from reportgen.staging import STAGING_PREFIX, check_model_file
 from reportgen.study import Study
 
 
-@dataclass(frozen=True, kw_only=True)
-class Start:
+class Start(Struct, frozen=True, kw_only=True):
     """When a run began."""
 
     time: datetime = field(default_factory=lambda: datetime.now(UTC))
@@ -34,8 +34,7 @@ class Start:
         return round(monotonic() - self.clock, 2)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Published:
+class Published(Struct, frozen=True, kw_only=True):
     """A report on disk. Only a study file's runs have a record, and a ledger that holds it."""
 
     production: Production

@@ -1,6 +1,5 @@
 """Name and draw the clients' sheets, in several processes if there are many."""
 
-import dataclasses
 import multiprocessing
 import signal
 from collections.abc import Iterator, Sequence
@@ -94,7 +93,7 @@ def draw_sheets(
 
 def with_sheets(edition: Edition, drawn: Documents) -> Edition:
     """The edition, with the sheets among its files."""
-    return dataclasses.replace(
+    return replace(
         edition,
         files=edition.files | drawn.files,
         notices=tuple(dict.fromkeys((*edition.notices, *drawn.notices))),

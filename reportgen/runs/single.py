@@ -1,9 +1,10 @@
 """One report: a table becomes results, and results become files."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from reportgen.editions import PREDICTIONS, RESULTS, Baseline, Edition, Progress
 from reportgen.errors import InputError

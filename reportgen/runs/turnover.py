@@ -5,11 +5,11 @@ its values. That tells rows apart, on whichever columns both tables have, and sp
 """
 
 import json
-from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from reportgen.results import Results
@@ -33,8 +33,7 @@ PRICE_NOISE = 2.5
 SAMPLE, LEANS_TOLD = 20_000, 2
 
 
-@dataclass(frozen=True)
-class Marks:
+class Marks(Struct, frozen=True):
     """All that is remembered of a table's rows."""
 
     prices: NDArray[np.float32]

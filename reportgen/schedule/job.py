@@ -6,8 +6,9 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from reportgen.errors import InputError, ReportgenError
 from reportgen.schedule.slots import schedule_of
@@ -22,8 +23,7 @@ TIMER_PATH = "/usr/bin:/bin"
 SYSTEM_TIMEOUT_SECONDS = 60
 
 
-@dataclass(frozen=True, kw_only=True)
-class Job:
+class Job(Struct, frozen=True, kw_only=True):
     """`name` is safe in any file name, and the same for the same study file."""
 
     name: str

@@ -1,10 +1,10 @@
 """One tick of one study: take up the slot that is due, and see it through exactly once."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from threading import Event
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.delivery.alerts import send_alert
@@ -33,8 +33,7 @@ MAX_INTERRUPTIONS = 30
 ALERT_PAUSE, ALERT_PATIENCE = timedelta(minutes=15), timedelta(days=7)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Listener:
+class Listener(Struct, frozen=True, kw_only=True):
     """Where a tick's results, notices and errors go."""
 
     result: Callable[[str], None]
@@ -42,8 +41,7 @@ class Listener:
     error: Callable[[str], None]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Tick:
+class Tick(Struct, frozen=True, kw_only=True):
     """What every step of a tick needs. The run lock is held throughout."""
 
     study: Study

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 import msgspec.inspect as types
+from msgspec.structs import replace
 
 from reportgen.errors import InputError, did_you_mean
 from reportgen.study.data import unreadable
@@ -47,7 +48,7 @@ def load_study(
         study = make_study(_merged(settings, overrides or {}), folder=path.absolute().parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return msgspec.structs.replace(study, file=path.absolute())
+    return replace(study, file=path.absolute())
 
 
 def make_study(settings: Mapping[str, Any], *, folder: Path | None = None) -> Study:
@@ -73,16 +74,16 @@ def make_study(settings: Mapping[str, Any], *, folder: Path | None = None) -> St
         first, *others = (s if "://" in s else str(to_path(Path, s)) for s in study.data.sources)
     except ValueError as error:
         raise InputError(f"data.source: {error}") from None
-    data = msgspec.structs.replace(study.data, source=first, other_sources=tuple(others))
-    return msgspec.structs.replace(study, data=data)
+    data = replace(study.data, source=first, other_sources=tuple(others))
+    return replace(study, data=data)
 
 
 def revised(study: Study, overrides: Overrides) -> Study:
     """The study with `overrides` on top, checked afresh."""
-    settings = msgspec.to_builtins(msgspec.structs.replace(study, file=None), enc_hook=str)
+    settings = msgspec.to_builtins(replace(study, file=None), enc_hook=str)
     del settings["file"], settings["data"]["other_sources"]
     settings["data"]["source"] = study.data.sources
-    return msgspec.structs.replace(make_study(_merged(settings, overrides)), file=study.file)
+    return replace(make_study(_merged(settings, overrides)), file=study.file)
 
 
 def _hint(text: str, error: str) -> str:

@@ -3,7 +3,6 @@
 import hashlib
 from bisect import bisect
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property
@@ -13,6 +12,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from reportgen.results.data import Source
@@ -35,8 +36,7 @@ _TIME_UNITS = (("days", 86_400), ("hours", 3600), ("min", 60))
 SAMPLE = 500
 
 
-@dataclass(frozen=True)
-class Cells:
+class Cells(Struct, frozen=True, dict=True):
     """One column. `codes` index the `distinct` values, and are -1 where the cell is empty."""
 
     name: str
@@ -127,8 +127,7 @@ class Cells:
         return str(self.text[int(chosen.argmax())])
 
 
-@dataclass(frozen=True)
-class Signed:
+class Signed(Struct, frozen=True):
     """A stored number with its unit, or with the sign that a workbook's format shows."""
 
     number: float
@@ -138,8 +137,7 @@ class Signed:
         return f"{as_text(self.number)} {self.sign}"
 
 
-@dataclass(frozen=True)
-class Origins:
+class Origins(Struct, frozen=True):
     """Where the rows of a grid stand in their files."""
 
     # For each unbroken run of rows: its first position, its file and its first row there.
@@ -154,13 +152,12 @@ class Origins:
         return found
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(Struct, frozen=True):
     """Every column of a table, with the rows that could not be lined up with the header."""
 
     source: Source
     columns: list[Cells]
-    ragged: list[str] = field(default_factory=list)
+    ragged: list[str] = []
     # The rows that ended early and were filled up with gaps.
     short: Sequence[int] = ()
     runs: Sequence[tuple[int, str, int]] = ()

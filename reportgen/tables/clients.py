@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.errors import InputError, did_you_mean
 from reportgen.study.data import Data
@@ -42,8 +43,7 @@ MISSPELT = 0.75
 ClientSource = pd.DataFrame | Mapping[str, object] | str | Path
 
 
-@dataclass(frozen=True)
-class ClientCells:
+class ClientCells(Struct, frozen=True):
     """The clients' rows, before their columns have types."""
 
     source: str

@@ -1,10 +1,10 @@
 """The user's own price index: a file of dates and levels."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.study.data import Data
@@ -17,8 +17,7 @@ from reportgen.tables.values.day_numbers import dates_from_numbers
 _QUARTER = re.compile(r"(?i)(\d{4})\W*[QTK]([1-4])|[QTK]([1-4])\W*(\d{4})")
 
 
-@dataclass(frozen=True)
-class Guide:
+class Guide(Struct, frozen=True):
     """Log levels by day, and the day that the table's own prices reach to."""
 
     days: Floats

@@ -1,11 +1,10 @@
 """Read a study's table, whole or market by market."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from msgspec import structs
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.errors import InputError
 from reportgen.study import Study
@@ -25,8 +24,7 @@ from reportgen.tables.table import Table
 from reportgen.tables.values.forms import Form, form_of
 
 
-@dataclass(frozen=True, kw_only=True)
-class Markets:
+class Markets(Struct, frozen=True, kw_only=True):
     """One table for each value of `column`, in the order of the values."""
 
     column: str
@@ -102,10 +100,10 @@ def _with_schema(table: Table, study: Study) -> Table:
             kinds={name: "category"},
             texts=dict(others),
             text_forms=table.text_forms[1:],
-            schema=structs.replace(table.schema, features=table.text_forms[:1]),
+            schema=replace(table.schema, features=table.text_forms[:1]),
         )
     ids = [column.name for column in table.excluded if column.reason == "identifier"]
-    schema = structs.replace(
+    schema = replace(
         table.schema,
         target=table.target,
         typical_price=float(np.median(table.prices)),

@@ -1,6 +1,6 @@
 """The columns that a study names, in the table's own spelling."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.study import Study
@@ -10,8 +10,7 @@ from reportgen.tables.names import find_column
 from reportgen.tables.values.prices import choose_target
 
 
-@dataclass(frozen=True, kw_only=True)
-class Requests:
+class Requests(Struct, frozen=True, kw_only=True):
     """Every name here is a column of the table."""
 
     target: str

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.errors import InputError
 from reportgen.results.data import Doubt, Excluded, Source
@@ -31,8 +32,7 @@ from reportgen.tables.values.rewording import reword
 from reportgen.tables.values.texts import text_column
 
 
-@dataclass(frozen=True, kw_only=True)
-class Survey:
+class Survey(Struct, frozen=True, kw_only=True):
     """What holds for all of a table's records, whichever of them are used."""
 
     source: Source

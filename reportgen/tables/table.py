@@ -1,12 +1,12 @@
 """The typed table that reading produces and the analysis consumes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from reportgen.results.data import Doubt, Dropped, Excluded, Kind, Source
@@ -20,8 +20,7 @@ from reportgen.tables.values.vocabulary import UNITS
 FEWEST_TO_SHOW = 3
 
 
-@dataclass(frozen=True, kw_only=True)
-class Clients:
+class Clients(Struct, frozen=True, kw_only=True, dict=True):
     """The rows to price, in the order of their file.
 
     `features` has the table's features and then its texts, in the table's types. The categoricals
@@ -48,8 +47,7 @@ class Clients:
         return {name: self.features[name].array for name in self.features.columns}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Table:
+class Table(Struct, frozen=True, kw_only=True, dict=True):
     """The usable rows, in source order.
 
     In `features`, numbers, flags (0 or 1) and dates (days since 1970) are finite float64 or NaN.
@@ -73,7 +71,7 @@ class Table:
     key_column: str | None = None
     item_keys: NDArray[np.uint64] | None = None
     # Free text to learn words from. These columns are not among the `features`.
-    texts: "dict[str, pd.Categorical[Any]]" = field(default_factory=dict)
+    texts: "dict[str, pd.Categorical[Any]]" = {}
     text_forms: tuple[Form, ...] = ()
     doubts: tuple[Doubt, ...] = ()
     # The features that speak of who people are, such as their sex or religion.
@@ -83,7 +81,7 @@ class Table:
     # An ISO code, or the sign as the cells have it when it names no single currency.
     currency: str | None = None
     # "m²", "%" or a currency, for the features whose cells carried one.
-    units: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = {}
     # The column that says when each price was set, and its values as days since 1970.
     date_column: str | None = None
     dates: NDArray[np.float64] | None = None
@@ -100,12 +98,15 @@ class Table:
     identifiers: pd.DataFrame | None = None
     clients: Clients | None = None
     # The study's `[columns]` keys, resolved to the table's own spelling.
-    labels: dict[str, str] = field(default_factory=dict)
-    expects: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = {}
+    expects: dict[str, str] = {}
     # Each row's position among those that were read, and where these stand in their files.
     source_rows: Indices | None = None
     source_origins: Origins | None = None
-    _shown: dict[str, frozenset[str]] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def _shown(self) -> dict[str, frozenset[str]]:
+        return {}
 
     def origins(self, positions: Iterable[int]) -> list[tuple[str, int]]:
         """For these rows, the file's name and the row's number as a spreadsheet shows it."""

@@ -2,9 +2,9 @@
 
 import io
 import zipfile
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 from studies import ADMIN, OWNER, with_rows, write_study
 
 NORTH, SOUTH = "north@example.com", "south@example.com"

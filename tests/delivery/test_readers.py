@@ -1,10 +1,9 @@
 """Who gets which letter: long lists, readers who missed one, lost markets, and sheets."""
 
 import random
-from dataclasses import replace
 
-import msgspec
 import pytest
+from msgspec.structs import replace
 from studies import OWNER, altered, latest, with_rows, write_study
 
 from reportgen.results.clients import Mispriced
@@ -134,7 +133,7 @@ def test_the_mail_names_the_first_mispriced_clients(desk, production, server, tm
         estimate = {"price": 200_000, "low": 180_000, "high": 220_000}
         return Mispriced(name=name, ids={}, **estimate, listed_price=200_000 * (1 + gap), gap=gap)
 
-    summary = msgspec.structs.replace(
+    summary = replace(
         production.editions[0].results.client_summary,
         overpriced=tuple(listed(f"Dear {n}", 0.5) for n in range(5)),
         underpriced=(listed("Cheap <b>", -0.25),),

@@ -6,8 +6,9 @@ import shutil
 import sqlite3
 import sys
 from contextlib import closing, redirect_stdout
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from reportgen.cli import main
 from reportgen.ledger.history import read_history

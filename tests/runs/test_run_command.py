@@ -3,9 +3,9 @@ import os
 import pty
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 from studies import altered, latest, write_study
 
 from reportgen.errors import InputError

@@ -3,11 +3,10 @@
 import re
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 from datetime import datetime, timedelta
 
-import msgspec
 import pytest
+from msgspec.structs import replace
 from studies import ADMIN, OWNER, altered, write_study
 
 from reportgen.errors import InputError
@@ -166,7 +165,7 @@ def mailed(desk, study, server, productions, first_day=1):
 
 def dearer(production, factor, market=None):
     target = next(e for e in production.editions if e.market == market).results.target
-    target = msgspec.structs.replace(target, median=target.median * factor)
+    target = replace(target, median=target.median * factor)
     return altered(production, market, target=target)
 
 

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.analysis.describe.hedonic import Hedonic, within
@@ -33,13 +33,14 @@ SPANNED = 1 / 24
 MOST_SHOWN, SHOWN_KINDS = 10, 3
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Struct, frozen=True):
     """The terms to fit, and the correlations within places of the `numbers` and, last, of price."""
 
     terms: list[Term]
     numbers: dict[str, int]
     links: Floats
+    # By term: the features that were folded into it.
+    includes: dict[str, list[str]]
 
 
 def choose_terms(
@@ -60,6 +61,7 @@ def choose_terms(
     position = {curve.name: i for i, curve in enumerate(curves)}
     own = gram.diagonal() > (1 - EXPLAINED) * len(rows) * plain.var(axis=1)
     terms: list[Term] = []
+    includes: dict[str, list[str]] = {term.name: [] for term in found}
     room = min(MOST_COLUMNS, len(rows) // ROWS_PER_COLUMN)
     for term in found:
         if term.name in position and not own[position[term.name]]:
@@ -69,11 +71,12 @@ def choose_terms(
         else:
             twin = next((other for other in terms if _same_kinds(term, other, rows)), None)
         if twin:
-            twin.includes.append(term.name)
+            includes[twin.name].append(term.name)
         elif term.width <= room:
             terms.append(term)
             room -= term.width
-    return Choice(terms, {t.name: position[t.name] for t in terms if t.name in position}, links)
+    numbers = {term.name: position[term.name] for term in terms if term.name in position}
+    return Choice(terms, numbers, links, includes)
 
 
 def _twin(
@@ -145,7 +148,7 @@ def effects_of(table: Table, choice: Choice, model: Hedonic, typical: float) -> 
                 high=typical * high,
                 case="unclear" if not clear else "tangled" if against else "clear",
                 partner=partner,
-                includes=tuple(term.includes),
+                includes=tuple(choice.includes[term.name]),
             )
         )
     return _with_shown(effects)

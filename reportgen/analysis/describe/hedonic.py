@@ -1,9 +1,9 @@
 """A robust regression of log price within places, which holds other things equal."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
@@ -19,8 +19,7 @@ MOST_ROUNDS = 30
 SLOPE = 0.7
 
 
-@dataclass(frozen=True)
-class Hedonic:
+class Hedonic(Struct, frozen=True, dict=True):
     """The fit. A dropped column has no weight and no influence."""
 
     terms: list[Term]

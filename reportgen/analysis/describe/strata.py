@@ -1,8 +1,8 @@
 """Rows in groups: the areas of a table, and each group's level with its uncertainty."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 from scipy.special import stdtrit
 
 from reportgen.pricing.rows import Floats, Index, middle
@@ -16,8 +16,7 @@ BEND = 1.345 * 1.4826
 TINY = 1e-6
 
 
-@dataclass(frozen=True)
-class Labels:
+class Labels(Struct, frozen=True):
     """A column's labels. `codes` has one for each row, and `len(names)` where there is none."""
 
     column: str
@@ -25,8 +24,7 @@ class Labels:
     names: list[str]
 
 
-@dataclass(frozen=True)
-class Levels:
+class Levels(Struct, frozen=True):
     """By group: an average that outliers barely move, its standard error, and the counts."""
 
     level: Floats
@@ -37,7 +35,7 @@ class Levels:
 
     def take(self, groups: Index) -> "Levels":
         """These groups, in this order."""
-        return Levels(**{name: values[groups] for name, values in vars(self).items()})
+        return Levels(*(values[groups] for values in astuple(self)))
 
     def widened(self, variance: Floats) -> "Levels":
         """With a further, independent doubt."""

@@ -1,9 +1,9 @@
 """How each feature enters the like-for-like comparison, and which features say the same thing."""
 
-from dataclasses import dataclass, field
 from math import floor, log10
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analysis.describe.strata import FEWEST_ITEMS, Labels, labels_of
 from reportgen.pricing.rows import Floats, Index
@@ -20,12 +20,10 @@ FEW_VALUES = 12
 KNOTS = ([0.5], [0.02, 0.35, 0.65], [0.01, 0.025, 0.15, 0.5, 0.8, 0.99])
 
 
-@dataclass
-class Term:
+class Term(Struct, frozen=True):
     """One feature. Rows are given by their positions in the table."""
 
     name: str
-    includes: list[str] = field(default_factory=list, kw_only=True)
 
     @property
     def width(self) -> int:
@@ -41,8 +39,7 @@ class Term:
         return np.asarray(weights @ self.columns(rows))
 
 
-@dataclass
-class Kinds(Term):
+class Kinds(Term, frozen=True):
     """A category or a flag. Code 0 is the base, and the last code holds the rare and the blank."""
 
     codes: Index
@@ -58,8 +55,7 @@ class Kinds(Term):
         return np.asarray(np.append(0, weights)[self.codes[rows]])
 
 
-@dataclass
-class Curve(Term):
+class Curve(Term, frozen=True):
     """A number, as a natural cubic spline. Blanks and slips, and zeros for "none", stand apart."""
 
     values: Floats

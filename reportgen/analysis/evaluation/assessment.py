@@ -1,8 +1,7 @@
 """What the held-out prices of all fits show: the headline, the ranges and the harder tests."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analysis.describe.statistics import iso_date
 from reportgen.analysis.design import Design
@@ -19,8 +18,7 @@ from reportgen.study.report import Analysis
 from reportgen.tables.table import Table
 
 
-@dataclass(frozen=True, kw_only=True)
-class Assessment:
+class Assessment(Struct, frozen=True, kw_only=True):
     """With a back-test, `headline`, `ranges` and `tested` are those of later sales."""
 
     headline: Headline

@@ -1,10 +1,11 @@
 """How the ranges and the asking prices hold on rows that did not shape them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from reportgen.analysis.evaluation.metrics import CLOSE, percentage_errors
 from reportgen.pricing.accounts import grades_of
@@ -14,8 +15,7 @@ from reportgen.results.clients import GRADES, Grade
 from reportgen.results.models import Interval, Third, UnderPricing
 
 
-@dataclass(frozen=True)
-class Ranged:
+class Ranged(Struct, frozen=True):
     """Held-out rows, with all that each would have been quoted. A range is `factor` either way."""
 
     actual: Floats
@@ -43,7 +43,7 @@ class Ranged:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """All of their rows."""
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+        return cls(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
 
     @property
     def inside(self) -> Mask:

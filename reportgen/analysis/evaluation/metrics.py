@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
-import msgspec
 import numpy as np
+from msgspec.structs import asdict
 
 from reportgen.pricing.rows import Floats, Index
 from reportgen.results.models import Basis, Headline, Metrics, Span
@@ -41,7 +41,7 @@ def measure(actual: Floats, predicted: Floats) -> Metrics:
 
 def scored(kind: type[Scored], actual: Floats, predicted: Floats, **fields: Any) -> Scored:
     """Build a record that extends the metrics with further fields."""
-    return kind(**msgspec.structs.asdict(measure(actual, predicted)) | fields)
+    return kind(**asdict(measure(actual, predicted)) | fields)
 
 
 def percentage_errors(actual: Floats, predicted: Floats) -> Floats:

@@ -1,11 +1,11 @@
 """Score trees by depth: the search, the learning curves' scores, and the trials."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.pricing import splits
 from reportgen.pricing.models.tree import PriceTree, Tree
@@ -19,8 +19,7 @@ VALIDATION_SHARE = 0.2
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 
-@dataclass(frozen=True)
-class Search:
+class Search(Struct, frozen=True):
     """R² by split and depth, on the rows learned from and on the rest."""
 
     splits: list[splits.Split]

@@ -1,9 +1,9 @@
 """What every model is given, and what it must do."""
 
-from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.pricing.models.linear import Linear
 from reportgen.pricing.rows import Floats, Matrix, Part, Rows
@@ -12,8 +12,7 @@ from reportgen.pricing.rows import Floats, Matrix, Part, Rows
 MOST_KEPT = 150_000
 
 
-@dataclass(frozen=True, kw_only=True)
-class Training:
+class Training(Struct, frozen=True, kw_only=True):
     """The rows to learn from. `rows` are distinct and prepared, and `raw` as in the table."""
 
     raw: Rows
@@ -30,8 +29,7 @@ class Training:
     seed: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Asked:
+class Asked(Struct, frozen=True, kw_only=True):
     """The rows to price, with the linear model's outcome for them and the rising sizes' part."""
 
     raw: Matrix

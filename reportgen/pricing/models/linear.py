@@ -1,10 +1,10 @@
 """Ridge regression on piecewise-linear curves, refitted so that outliers count for less."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.pricing.models.encoding import PRIOR_ROWS, category_means
@@ -26,16 +26,14 @@ CLEAR_FALL = 4
 Blocks = Iterable[tuple[slice, Matrix]]
 
 
-@dataclass(frozen=True)
-class Levels:
+class Levels(Struct, frozen=True):
     """The outcome of one and the same item in each period, and the covariance of those."""
 
     levels: Floats
     covariance: Floats
 
 
-@dataclass(frozen=True)
-class Fitted:
+class Fitted(Struct, frozen=True):
     """What a fit says of its own rows. `curves` leaves out the level, and each row's own pull."""
 
     curves: Floats

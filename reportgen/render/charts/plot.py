@@ -6,7 +6,6 @@ On a page the labels are the page's own text, which any script, font and screen 
 import base64
 import io
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from html import escape
 from math import ceil, floor, log10
@@ -19,6 +18,7 @@ from matplotlib.font_manager import FontProperties, fontManager, get_font
 from matplotlib.ft2font import LoadFlags
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
+from msgspec import Struct
 
 from reportgen.render.fonts import FAMILY, font_file
 from reportgen.render.palette import Palette
@@ -33,8 +33,7 @@ Range = tuple[float, float]
 Point = tuple[float, float]
 
 
-@dataclass(frozen=True)
-class Margins:
+class Margins(Struct, frozen=True):
     """Room around the data, in points."""
 
     left: float = 30
@@ -43,8 +42,7 @@ class Margins:
     bottom: float = 28
 
 
-@dataclass(frozen=True)
-class Label:
+class Label(Struct, frozen=True):
     """A line of text, anchored on its baseline, in points from the top left."""
 
     text: str
@@ -55,8 +53,7 @@ class Label:
     bold: bool
 
 
-@dataclass(frozen=True)
-class _Mark:
+class _Mark(Struct, frozen=True):
     """A path in points from the bottom left: stroked this wide, or else filled."""
 
     path: Path

@@ -1,8 +1,6 @@
 """Read the table once, have each market reported on, and add the overview."""
 
-from dataclasses import replace
-
-from msgspec import structs
+from msgspec.structs import replace
 
 from reportgen.editions import PREDICTIONS, Edition, Previous, Production, Progress
 from reportgen.errors import cause_of
@@ -55,7 +53,7 @@ def produce_markets(
             market=name,
             folder=folders[name],
             table=table,
-            study=structs.replace(bare, title=f"{heading}: {name}"),
+            study=replace(bare, title=f"{heading}: {name}"),
             presentation=presentation,
             templates=templates,
             guide=guide_of(table, study),
@@ -77,9 +75,9 @@ def produce_markets(
         markets, editions, sorted(failures), title=title, presentation=presentation
     )
     if None in previous and isinstance(before := previous[None].told, Overview):
-        overview = structs.replace(overview, lost=lost_markets(before, overview))
+        overview = replace(overview, lost=lost_markets(before, overview))
     if None in previous:
-        overview = structs.replace(overview, alarm=alarm_of(previous[None].sound, overview))
+        overview = replace(overview, alarm=alarm_of(previous[None].sound, overview))
     own = edition_of(overview, render)
     notices = Templates(overview).render("overview_notices.txt.j2").strip().splitlines()
     clients = (

@@ -2,11 +2,11 @@
 
 import pickle
 import threading
-from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from msgspec import structs
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.editions import Baseline, Edition
 from reportgen.render.documents import Documents, draw
@@ -22,8 +22,7 @@ from reportgen.tables.table import Table
 _ONE_AT_A_TIME = threading.Lock()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Job:
+class Job(Struct, frozen=True, kw_only=True):
     """All that a worker needs. It shares no files, so the user's templates travel along."""
 
     market: str
@@ -53,10 +52,10 @@ def run_job(pickled: bytes) -> Edition:
         for name, content in job.templates.items():
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_bytes(content)
-        look = structs.replace(job.presentation, templates=folder if job.templates else None)
+        look = replace(job.presentation, templates=folder if job.templates else None)
 
         def render(results: Results | Overview) -> Documents:
-            return draw(structs.replace(results, presentation=look), job.study.report.formats)
+            return draw(replace(results, presentation=look), job.study.report.formats)
 
         results, pricer = results_of(
             job.table,
@@ -73,7 +72,7 @@ def run_job(pickled: bytes) -> Edition:
             folder=job.folder,
         )
         if job.study.report.sheets and results.clients:
-            drawn = draw_sheets([structs.replace(results, presentation=look)])
+            drawn = draw_sheets([replace(results, presentation=look)])
             edition = with_sheets(edition, drawn)
     members = pricer.members() if pricer and job.study.model.file else None
     return replace(edition, members=members, clients=results.clients)

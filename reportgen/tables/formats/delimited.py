@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections import Counter
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
@@ -12,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.results.data import Source
@@ -26,8 +26,7 @@ _NO_SEPARATOR = "\x1f"
 _HEAD_BYTES = 4 * MAX_CELL_BYTES
 
 
-@dataclass(frozen=True)
-class _Layout:
+class _Layout(Struct, frozen=True, dict=True):
     separator: str
     escape: str | None
     rows: list[list[str]]
@@ -44,8 +43,7 @@ class _Layout:
         return width, count / len(widths)
 
 
-@dataclass(frozen=True)
-class Split:
+class Split(Struct, frozen=True):
     """A text cut into columns of strings."""
 
     layout: _Layout

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -70,7 +70,7 @@ def read_workbook(raw: bytes, source: Source, expected: Expected, wanted: str | 
     body = list(zip(*rows[start.row :], strict=True)) or [()] * len(names)
     columns = [from_objects(*pair) for pair in zip(names, body, strict=True)]
     runs = [(0, source.name, top + start.row + 1)]
-    return Grid(msgspec.structs.replace(source, sheet=sheet.name), columns, runs=runs)
+    return Grid(replace(source, sheet=sheet.name), columns, runs=runs)
 
 
 def _add_signs(rows: list[list[Any]], signs: Iterable[tuple[int, int, str]]) -> None:

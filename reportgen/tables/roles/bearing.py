@@ -1,10 +1,10 @@
 """How columns bear on the price, roughly: enough to tell a place from a count, or from a name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 
 from reportgen.tables.cells import Floats, Indices
 from reportgen.tables.values.columns import Column
@@ -14,8 +14,7 @@ STEPS = 12
 MOST_COLUMNS = 12
 
 
-@dataclass(frozen=True)
-class Bearing:
+class Bearing(Struct, frozen=True):
     """A sample of the usable rows, and the logarithms of their prices."""
 
     rows: Indices

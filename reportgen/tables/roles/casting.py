@@ -1,10 +1,10 @@
 """Give each column its kind and its role: as the study says, or else by its values."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.results.data import Doubt
@@ -30,19 +30,18 @@ from reportgen.tables.values.conventions import Conventions
 from reportgen.tables.values.labelled import is_place, label_column, town_column
 
 
-@dataclass(frozen=True)
-class Cast:
+class Cast(Struct, frozen=True):
     """The columns that could be features, and by name, what the others are."""
 
-    typed: dict[str, Column] = field(default_factory=dict)
+    typed: dict[str, Column] = {}
     # Why no model should see a column.
-    roles: dict[str, str] = field(default_factory=dict)
-    texts: list[str] = field(default_factory=list)
+    roles: dict[str, str] = {}
+    texts: list[str] = []
     # The columns of streets with house numbers, of which a model sees the town at most.
-    addresses: list[str] = field(default_factory=list)
+    addresses: list[str] = []
     # The columns of numbers that could be ids as well as amounts.
-    maybe_ids: list[str] = field(default_factory=list)
-    maybe_codes: list[str] = field(default_factory=list)
+    maybe_ids: list[str] = []
+    maybe_codes: list[str] = []
 
 
 def cast_columns(

@@ -4,11 +4,11 @@ Tested on such rows, a model would look better than it is on items that it has n
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from reportgen.tables import headings
 from reportgen.tables.cells import MISSING, Cells, Indices

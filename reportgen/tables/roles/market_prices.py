@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.study.data import Data
 from reportgen.tables.cells import Floats, Indices, Mask
@@ -30,8 +30,7 @@ _KEYBOARD_PRICES = [
 _BLUNT = re.compile(r"(\d)\1*0*")
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Struct, frozen=True):
     """The rows whose prices can be compared, and why the others cannot."""
 
     rows: Indices

@@ -1,11 +1,11 @@
 """Find the column that says when each price was set, and the one pair of coordinates."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from msgspec import structs
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.errors import InputError
 from reportgen.tables import headings
@@ -21,8 +21,7 @@ FUTURE_SHARE = 0.05
 MOST_PLACEHOLDERS = 4
 
 
-@dataclass(frozen=True)
-class SaleDates:
+class SaleDates(Struct, frozen=True):
     """Each row's date as days since 1970, and the columns that it is made from."""
 
     columns: tuple[str, ...]
@@ -36,7 +35,7 @@ class SaleDates:
             return column
         lookup = column.lookup.astype(float)
         lookup[column.codes[np.isnan(self.days)]] = np.nan
-        return structs.replace(column, lookup=lookup)
+        return replace(column, lookup=lookup)
 
 
 def without_placeholders(column: Column) -> Column:
@@ -56,7 +55,7 @@ def without_placeholders(column: Column) -> Column:
     if len(gaps) > MOST_PLACEHOLDERS:
         return column
     lookup = np.where(np.isin(column.lookup, gaps), np.nan, column.lookup)
-    return structs.replace(column, lookup=lookup, gap_days=tuple(gaps.tolist()))
+    return replace(column, lookup=lookup, gap_days=tuple(gaps.tolist()))
 
 
 def find_sale_dates(

@@ -4,12 +4,12 @@ Rows also share a price by chance, or because like flats are offered alike. Thos
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import reduce
 from math import lgamma
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 
 from reportgen.tables import headings
 from reportgen.tables.cells import Cells, Floats, Indices, Mask
@@ -30,8 +30,7 @@ HABIT_ROWS = 100_000
 DEARER = 0.15
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Sales:
+class _Sales(Struct, frozen=True, kw_only=True):
     """The usable rows. Each array has one entry for each of them."""
 
     rows: Indices

@@ -3,9 +3,11 @@
 import math
 import re
 import unicodedata
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.tables.names import words
 from reportgen.tables.values.vocabulary import (
@@ -68,8 +70,7 @@ _NOTE = re.compile(r"[(\[【]([^()\[\]【】]*)[)\]】]")
 _ROUGHLY = re.compile(r"\b(approx\w*|about|around|ca|circa|c|env|etwa|около)\b|[~≈约]")
 
 
-@dataclass(frozen=True)
-class Affix:
+class Affix(Struct, frozen=True):
     """`factor` is the sign times the scale, and NaN where the cell is not one number."""
 
     factor: float = 1.0

@@ -1,9 +1,9 @@
 """A feature's numbers, all brought to one unit."""
 
 from collections import Counter
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.tables.cells import Floats, Mask
 from reportgen.tables.values.affixes import (
@@ -20,8 +20,7 @@ MAX_MAGNITUDE = 1e30
 FEW_SPELLINGS = 30
 
 
-@dataclass(frozen=True)
-class Measure:
+class Measure(Struct, frozen=True):
     """What a column's numbers are in, and where most of them lie."""
 
     affix: Affix

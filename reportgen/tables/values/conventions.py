@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from reportgen.study.data import Data
@@ -19,8 +19,7 @@ from reportgen.tables.values.numerals import Mark, Numerals, may_hold_numbers, r
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Conventions:
+class Conventions(Struct, frozen=True):
     """The columns that may hold numbers or dates, parsed both ways, and what they agree on."""
 
     numerals: dict[str, Numerals]

@@ -2,13 +2,13 @@
 
 import re
 import time
-from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
 import numpy as np
 import pyarrow.compute as pc
+from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.tables.cells import Cells, Floats, encode
@@ -49,8 +49,7 @@ _IN_ERA = re.compile(rf"({'|'.join(_ERAS)}|(?=1[01]\d\D))(\d{{1,3}}|元)(?=年|(
 MIN_DATES = 0.9
 
 
-@dataclass(frozen=True)
-class Dates:
+class Dates(Struct, frozen=True):
     """For each distinct cell, its date with the day first and with the month first, or NaN."""
 
     cells: Cells

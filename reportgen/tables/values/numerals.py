@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct
 
 from reportgen.tables.cells import Cells, Floats, Indices, Mask, encode, matches
 from reportgen.tables.characters import FRACTIONS, plain_text
@@ -31,8 +31,7 @@ MIN_PROOF = 0.05
 MAJORITY = 0.9
 
 
-@dataclass(frozen=True)
-class Numerals:
+class Numerals(Struct, frozen=True, dict=True):
     """For each distinct cell, its number under each mark, or NaN, and the text around it."""
 
     cells: Cells

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.errors import InputError
 from reportgen.tables import headings
@@ -25,8 +26,7 @@ _SPOKEN = {"元": "yuan", "CNY": "yuan", "JPY": "yen", "KRW": "won", "$": "dolla
 _SPOKEN |= {"INR": "rupees", "EUR": "euros", "GBP": "pounds"}
 
 
-@dataclass(frozen=True)
-class Prices:
+class Prices(Struct, frozen=True):
     """Each row's price, or NaN, and the currency and unit that it is stated in."""
 
     values: Floats

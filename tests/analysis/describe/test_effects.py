@@ -1,10 +1,9 @@
-from dataclasses import replace
-
 import msgspec
 import numpy as np
 import pandas as pd
 import pytest
 from markets import ELASTICITY, GARDEN, LEVELS, ROOM, STYLES, YEAR, described, evidence_of, town
+from msgspec.structs import replace
 
 from reportgen.analysis.describe.market import describe_market
 from reportgen.render.charts import CHARTS
@@ -83,7 +82,7 @@ def test_a_kind_agrees_with_plain_least_squares(boston):
 def test_a_text_that_the_model_leans_on_gets_no_effect(boston):
     evidence = evidence_of(town(300))
     results = described(boston, evidence)
-    title = msgspec.structs.replace(results.importance[0], features=("title",))
+    title = replace(results.importance[0], features=("title",))
     with_text = describe_market(evidence, (title, *results.importance), results.relationships)
     assert with_text.effects == results.effects
 
