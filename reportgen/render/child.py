@@ -16,7 +16,6 @@ from subprocess import PIPE
 from reportgen.errors import ReportgenError
 from reportgen.processes import no_idle_threads, use_scratch
 from reportgen.render.documents import Documents, draw
-from reportgen.render.fonts import FAMILY
 from reportgen.results import Overview, Results
 
 Renderer = Callable[[Results | Overview], Documents]
@@ -75,16 +74,16 @@ def _prepare_summary() -> None:
 
 
 def _warm_up(formats: Collection[str]) -> None:
-    """Do all that does not depend on the results: imports, templates and fonts."""
+    """Do all that does not depend on the results: imports, templates, style and fonts."""
     from reportgen.render.html import warm_up
     from reportgen.render.notation import money
     from reportgen.render.pdf import to_pdf
 
     money(1, "USD")
-    warm_up()
+    stylesheet = warm_up()
     if "pdf" in formats:
         with suppress(ReportgenError):
-            to_pdf("<p>1<b>1", f'p{{font-family:"{FAMILY}"}}')
+            to_pdf("<h2>1</h2><table><tr><td>1", stylesheet)
 
 
 def _serve(expected: list[str]) -> None:

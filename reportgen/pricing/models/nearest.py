@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from reportgen.pricing.models.base import MOST_KEPT, Asked, Model, Training
 from reportgen.pricing.models.encoding import Encoder
-from reportgen.pricing.rows import Floats, Matrix, Part
+from reportgen.pricing.rows import Floats, Index, Matrix, Part
 
 # A k-d tree slows sharply with each dimension, so wider tables keep their main axes only.
 AXES = 8
@@ -66,10 +66,9 @@ class Nearest(Model, frozen=True, tag="neighbours"):
         space = Space.fit(training)
         x, weights = training.rows.x[:MOST_KEPT], training.weights[:MOST_KEPT]
         points, outcome = space(x), (training.outcome - training.sizes)[:MOST_KEPT]
-        keys = np.einsum("ra,a->r", points, np.random.default_rng(0).random(points.shape[1]))
-        _, first, members = np.unique(keys, return_index=True, return_inverse=True)
+        points, members = _distinct(points)
         counts, sums = (np.bincount(members, w) for w in (weights, weights * outcome))
-        return cls(space, points[first], counts.astype(float), sums.astype(float))
+        return cls(space, points, counts.astype(float), sums.astype(float))
 
     @cached_property
     def _tree(self) -> KDTree:
@@ -78,9 +77,17 @@ class Nearest(Model, frozen=True, tag="neighbours"):
     def path(self, asked: Asked, choices: tuple[int, ...]) -> Floats:
         reach = list(range(1, min(max(choices), len(self.counts)) + 1))
         slack = 1 if len(self.counts) > EXACT_POINTS else 0
-        found = self._tree.query(self.space(asked.x), k=reach, eps=slack)[1]
+        points, members = _distinct(self.space(asked.x))
+        found = self._tree.query(points, k=reach, eps=slack)[1]
         counts = self.counts[found]
         means, nearer = self.sums[found] / counts, np.cumsum(counts, axis=1) - counts
         places = (np.clip(k - nearer, 0, counts) for k in choices)
         near = np.array([(means * taken).sum(axis=1) / taken.sum(axis=1) for taken in places])
-        return np.asarray(near + asked.sizes)
+        return np.asarray(near[:, members] + asked.sizes)
+
+
+def _distinct(points: Floats) -> tuple[Floats, Index]:
+    """The points that differ, and which of them each row is."""
+    keys = np.einsum("ra,a->r", points, np.random.default_rng(0).random(points.shape[1]))
+    _, first, members = np.unique(keys, return_index=True, return_inverse=True)
+    return points[first], members
