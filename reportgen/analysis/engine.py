@@ -103,7 +103,7 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
         importance, importance_rows = permutation_importance(
             test, fits.exam.pricer.price, candidates, pool
         )
-        tree, trials = fits.trees.finish(fits.tuned)
+        fits.trees.start_curves()
         refitted = [refit.pricer.following(guide) for refit in fits.repeats or fits.folds]
         sample = test.take(probes(len(test)))
         refits = pool.map(lambda pricer: pricer.price(sample.x), refitted)
@@ -121,6 +121,7 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
         )
         studied = pool.submit(study_ratios, evidence)
         account = pool.submit(describe_market, evidence, importance, relationships)
+        tree, trials = fits.trees.finish(fits.tuned)
         latest = data.last_date or (spelled(guide.end) if guide else None)
         pricer, clients = None, tuple[Client, ...]()
         if fits.final:

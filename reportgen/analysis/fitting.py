@@ -88,8 +88,8 @@ def fit_all(
     ]
     folds = pool.map(partial(attempt, rows, selection.tried, custom), design.folds[len(choosing) :])
     halves = pool.map(chosen, design.halves)
-    # Its many small fits fill what time the large ones leave a worker.
-    trees.start()
+    # These small fits fill what time the large ones leave a worker.
+    trees.start_trials()
     exam = final_round.result(sound)
     if failed := exam.errors.keys() & selection.plan.weights.keys():
         causes = "; ".join(f"{model}: {exam.errors[model]}" for model in sorted(failed))

@@ -16,7 +16,7 @@ from reportgen.study.report import Analysis
 
 
 class TreeStudy:
-    """Searches at once, since the model comparison needs the depth; the rest runs on `start`."""
+    """Searches at once, since the model comparison needs the depth; the rest fills later gaps."""
 
     def __init__(
         self, rows: Rows, split: splits.Split, settings: Analysis, effort: Effort, pool: Executor
@@ -29,17 +29,22 @@ class TreeStudy:
             self._training, settings, count=effort.search_splits, run=pool.map
         )
 
-    def start(self) -> None:
-        """Queue the trials and the curves."""
-        settings, pool, seed = self._settings, self._pool, self._settings.tree_seed
+    def start_trials(self) -> None:
+        """Queue the trials."""
+        settings = self._settings
         limits = [limit for limit in depths.LIMITS if limit >= self.search.training.shape[1]]
         trial = partial(depths.trial, self._rows, settings, count=self._effort.trial_splits)
-        self._trials = pool.map(lambda n: trial(seed=n, limits=limits), range(settings.trials))
-        self._sizes = curves.sizes_before(len(self.search.splits[0].train))
-        self._scores = pool.map(
-            partial(depths.score_sizes, self._training, sizes=self._sizes, seed=seed),
-            self.search.splits,
+        self._trials = self._pool.map(
+            lambda n: trial(seed=n, limits=limits), range(settings.trials)
         )
+
+    def start_curves(self) -> None:
+        """Queue the learning curves."""
+        sizes = self._sizes = curves.sizes_before(len(self.search.splits[0].train))
+        score = partial(
+            depths.score_sizes, self._training, sizes=sizes, seed=self._settings.tree_seed
+        )
+        self._scores = self._pool.map(score, self.search.splits)
 
     def finish(self, tuned: model.Tree) -> tuple[Tree, list[model.Tree]]:
         """The results and each trial's tree. The `tuned` one learned from all training rows."""
