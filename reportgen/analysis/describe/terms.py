@@ -15,6 +15,9 @@ MOST_KINDS = 20
 MOST_LABELS = 400
 # A number with no more values than this is a count or a grade, in which 0 is a value like any.
 FEW_VALUES = 12
+# A step that goes into a number's usual size more often than this is too slight to tell of,
+# unless it is one of something, as a year of age is.
+MOST_STEPS = 25
 # The quantiles at which a curve may bend, besides 0.05 and 0.95, as the rows grow. Bends far out
 # keep an odd tail, such as vintage cars, from tilting the middle.
 KNOTS = ([0.5], [0.02, 0.35, 0.65], [0.01, 0.025, 0.15, 0.5, 0.8, 0.99])
@@ -170,19 +173,27 @@ def curve_of(
 def _comparison(
     known: Floats, low: float, middle: float, high: float, step: float | None
 ) -> tuple[float, float]:
-    """A round value near the middle and one a round step above it, both within the data."""
+    """A round value near the middle and one a round step above it, both within the data.
+
+    Of a number that comes in a few sizes, two that exist.
+    """
+    sizes = np.unique(known) if step is None else None
     if step is None:
         reach = min(high - low, middle) if low > 0 else high - low
         step = 10.0 ** floor(log10(reach / 4))
         counted = (known * 4 == np.round(known * 4)).all() or middle >= 3
         if step < 1 and counted and high - low >= 1:
             step = 1.0
-        if np.count_nonzero(np.diff(known)) < 3:
-            # Nothing is known of what lies between so few values.
-            return (middle, float(known[known > middle][0])) if middle < high else (low, high)
+        elif step != 1 and reach > MOST_STEPS * step:
+            step *= 5
     start = min(round(middle / step) * step, floor(high / step + 1e-9) * step - step)
     start = max(start, low)
-    return float(f"{start:.12g}"), float(f"{start + step:.12g}")
+    pair = float(f"{start:.12g}"), float(f"{start + step:.12g}")
+    if sizes is None or len(sizes) > FEW_VALUES or np.isin(pair, sizes).all():
+        return pair
+    if middle < high:
+        return middle, float(sizes[sizes > middle][0])
+    return float(sizes[sizes < middle][-1]), middle
 
 
 def nested(one: Labels, other: Labels, rows: Index) -> bool:

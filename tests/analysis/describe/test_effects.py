@@ -6,6 +6,7 @@ from markets import ELASTICITY, GARDEN, LEVELS, ROOM, STYLES, YEAR, described, e
 from msgspec.structs import replace
 
 from reportgen.analysis.describe.market import describe_market
+from reportgen.analysis.describe.terms import curve_of
 from reportgen.render.charts import CHARTS
 from reportgen.render.templates import Templates
 from reportgen.results import Results
@@ -33,6 +34,22 @@ def test_known_effects_come_in_round_steps_and_in_money(boston):
     for effect in results.effects:
         assert (effect.case, effect.shown) == ("clear", True)
         assert effect.amount == pytest.approx(frame.price.median() * truth(effect), rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("values", "compared"),
+    [
+        ([2, 4, 4, 8, 8, 8, 16, 24, 32], (8, 16)),
+        ([1, 2, 2, 3, 3, 3, 4, 4, 5], (3, 4)),
+        ([25, 100, 100], (25, 100)),
+        (range(80, 620, 20), (350, 400)),
+        (range(40, 130, 3), (80, 90)),
+    ],
+)
+def test_a_step_is_worth_telling_and_between_sizes_that_exist(values, compared):
+    values = np.tile(np.array(values, float), 40)
+    curve = curve_of("x", values, np.arange(len(values)), step=None, supple=True)
+    assert (curve.start, curve.to) == compared
 
 
 @pytest.mark.parametrize("trouble", ["none", "slips", "resales"])
