@@ -20,6 +20,8 @@ SEASONS = (0, 0.012, 0.03, 0.12)
 HARMONICS = (1, 0.3, 0.1, 0.05)
 # A season can be told from a trend once it has come round again.
 SEASON_MONTHS = 13
+# People price up to half a year ahead.
+HORIZON = 6
 # A short table is back-tested over this share of its length.
 TESTED_SHARE = 0.2
 AVERAGED = 6
@@ -57,10 +59,19 @@ class Market(Part, frozen=True):
         within = np.interp(days, self.days, self.variances)
         ahead, beyond = (np.maximum(days - day, 0) / YEAR for day in (self.end, self.days[-1]))
         yearly = max(USUAL_DRIFT**2, 0 if self.guided else self.variances[-1])
-        untested = np.maximum(ahead - TESTED_SHARE * (self.end - self.days[0]) / YEAR, 0)
+        untested = np.maximum(days - self._tested_until, 0) / YEAR
         restless = self.unrest * ahead + self.turning * untested
         least = LEAST_DRIFT**2 * ahead**1.5 + np.minimum(restless, 1)
         return np.asarray(np.nan_to_num(np.maximum(within, least) + yearly * beyond**1.5))
+
+    def untested(self, days: Floats) -> Floats:
+        """The part of that variance which comes after the days that a back-test can cover."""
+        tested = self.variance(np.minimum(days, self._tested_until))
+        return np.maximum(self.variance(days) - tested, 0)
+
+    @property
+    def _tested_until(self) -> float:
+        return float(self.end + min(HORIZON * MONTH, TESTED_SHARE * (self.end - self.days[0])))
 
     def following(self, days: Floats, levels: Floats) -> Self:
         """Past the table's end, move as this index of log levels does."""

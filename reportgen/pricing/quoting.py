@@ -136,8 +136,13 @@ class Quoter:
         # Where the model has no experience, it has no grounds for a narrower range than usual.
         sizes = np.where(outside.any(axis=1), np.maximum(sizes, ranges.unit), sizes)
 
+        untested = market.untested(days) if market else 0
+
         def widened(multiple: Floats, share: float, added: Floats) -> Floats:
-            return np.sqrt((multiple * sizes) ** 2 + NormalDist().inv_cdf(share) ** 2 * added)
+            normal = NormalDist().inv_cdf(share) ** 2
+            # However quiet the tested months were, those after them may not be.
+            owed = np.maximum(normal - multiple**2, 0) * untested
+            return np.sqrt((multiple * sizes) ** 2 + normal * added + owed)
 
         share, cost = (1 + ranges.level) / 2, ranges.cost
         wide, deviation, lean = ranges.multiples(market.end - days if market else days)
@@ -161,7 +166,7 @@ class Quoter:
             prices=prices,
             low=prices / np.exp(reach),
             high=prices * np.exp(reach),
-            fsd=np.sqrt((deviation * sizes) ** 2 + variances + doubt),
+            fsd=widened(deviation, NormalDist().cdf(1), variances + doubt),
             asking=asking,
             helpful=helpful,
             narrowing=1 - narrower / np.maximum(reach, 1e-12),

@@ -1,6 +1,7 @@
 """Conformal price ranges and asking prices."""
 
 from math import ceil
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -74,7 +75,11 @@ class Ranges(Part, frozen=True, kw_only=True):
             )
             ranges = replace(ranges, difficulty=model)
             sizes = ranges._relative(model.centre + fitted.curves)
-        unit = conformal_score(np.abs(errors) / sizes, held_out.groups, ONE_SD) or 1e-6
+        usual, far = (
+            conformal_score(np.abs(errors) / sizes, held_out.groups, at) for at in (ONE_SD, level)
+        )
+        # Under a tariff most errors are nil. A reach of thousands of those would blow up any doubt.
+        unit = max(usual, far / (2 * NormalDist().inv_cdf((1 + level) / 2)), 1e-6)
         sizes = unit * sizes
         scores = errors / np.sqrt(sizes**2 + doubts)
         return replace(ranges, unit=unit).calibrated(scores, held_out.groups), sizes

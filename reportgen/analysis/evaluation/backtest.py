@@ -11,15 +11,13 @@ from reportgen.analysis.evaluation.coverage import Ranged
 from reportgen.analysis.evaluation.metrics import percentage_errors
 from reportgen.analysis.evidence import Priced
 from reportgen.pricing.attempts import Attempt
-from reportgen.pricing.market import TESTED_SHARE
+from reportgen.pricing.market import HORIZON, TESTED_SHARE
 from reportgen.pricing.periods import MONTH, month_of, spelled, start_of
 from reportgen.pricing.ranges import Ranges
 from reportgen.pricing.rows import Floats, Index, Mask, Rows, count_of, pick
 from reportgen.pricing.splits import Split
 from reportgen.results.index import Backtest, Cut, Horizon
 
-# People price up to half a year ahead.
-HORIZON = 6
 # A thin table gets more cuts, until it has this many later sales.
 CUTS, MOST_CUTS, ENOUGH_SALES = 3, 6, 400
 FEWEST_SALES = 50
