@@ -30,6 +30,7 @@ from reportgen.analysis.evaluation.importance import permutation_importance
 from reportgen.analysis.evaluation.ratios import study_ratios
 from reportgen.analysis.evaluation.single_features import single_features
 from reportgen.analysis.evaluation.steadiness import measure_steadiness, probes
+from reportgen.analysis.evaluation.untested import untested_error
 from reportgen.analysis.evidence import Evidence, Priced
 from reportgen.analysis.fitting import fit_all
 from reportgen.pricing.market import guided
@@ -147,6 +148,7 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
         by_trial = np.array([trial.predict(sample.plain().x) for trial in trials])
         steadiness = measure_steadiness(sample.y, by_trial, np.array(list(refits)), clients)
         ratios, estimates = studied.result()
+        untested = untested_error(market, found, as_of, asked) if market else None
         results = Results(
             title=request.title,
             created=request.now.isoformat(timespec="seconds"),
@@ -162,7 +164,7 @@ def analyse(table: Table, study: Study, request: Request) -> tuple[Results, Pric
             target=statistics.describe_target(table),
             context=_background(study.context),
             as_of=latest if as_of is None or market is None else spelled(as_of),
-            valuation=describe_valuation(market, as_of, days) if market else None,
+            valuation=describe_valuation(market, as_of, days, untested) if market else None,
             index=describe_index(basis, days, table.prices) if basis else None,
             no_index=None if table.dates is None else months_per_period(days)[1],
             relationships=relationships,

@@ -67,6 +67,21 @@ class Backtest(Later, frozen=True, kw_only=True):
     horizons: tuple[Horizon, ...]
 
 
+class Untested(Record, frozen=True, kw_only=True):
+    """Estimates for days past those that the headline error covers, and the error to expect.
+
+    The figures are for the middle one of the `clients` that lie so far ahead. Without clients,
+    they are for the valuation date.
+    """
+
+    clients: int
+    months_ahead: float
+    # None if it is much like the headline's.
+    mdape: float | None
+    # The table is too short to tell a trend from a season.
+    short: bool
+
+
 class Valuation(Record, frozen=True, kw_only=True):
     """How the valuation date stands to the table.
 
@@ -83,3 +98,4 @@ class Valuation(Record, frozen=True, kw_only=True):
     held_from: str | None
     # The sales after the valuation date, which the model used all the same.
     later_sales: int
+    untested: Untested | None = None

@@ -11,6 +11,7 @@ from reportgen.analysis.describe.price_index import describe_index
 from reportgen.pricing.basis import Basis
 from reportgen.pricing.coding import matrix_of, rows_of
 from reportgen.pricing.pricer import Plan, Pricer
+from reportgen.render.templates import Templates
 from reportgen.study import make_study
 from reportgen.tables import read_table
 
@@ -131,6 +132,44 @@ def test_a_price_is_carried_for_a_year_and_its_range_keeps_growing(rising):
     assert quotes.price.iloc[3] == pytest.approx(quotes.price.iloc[4], rel=0.005)
     assert (np.diff((quotes.high / quotes.low)[1:]) > 0).all()
     assert quotes.as_of.iloc[1] == rising.results.data.last_date
+
+
+@pytest.mark.parametrize("dearer", [0, 0.15])
+def test_the_range_of_a_tariff_grows_with_time_and_stays_in_proportion(dearer):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({name: random.integers(1, 4, 3000) for name in ("zone", "grade")})
+    frame["sold"] = START + pd.to_timedelta(random.integers(0, 90, 3000), unit="D")
+    frame["price"] = 100 * frame.zone * frame.grade + 7
+    frame["price"] *= np.where(random.random(3000) < dearer, 1.02, 1)
+    quote = reportgen.fit(frame, analysis=QUICK).quote({"zone": 2, "grade": 2}, as_of="2022-04-01")
+    # A year's drift of 6% alone makes a 90% range reach 10% either way.
+    assert 1.09 < quote.high[0] / quote.price[0] < 1.3
+    assert 0.05 < quote.fsd[0] < 0.15
+
+
+def test_page_one_says_where_its_error_does_not_hold():
+    frame = market("flat", 4000, years=(0, 1))
+    t = (frame.sold - START).dt.days / 365.25
+    frame["price"] *= np.exp(0.6 * np.maximum(0.5 - t, 0))
+
+    def told(clients, **analysis):
+        results = reportgen.analyze(frame[t < 0.5], clients=clients, analysis=QUICK | analysis)
+        words = Templates(results).get_template("summary.j2").module
+        return results, f"{words.valuation()} {words.basis()}"
+
+    later = frame[(t > 0.8) & (t < 0.9)]
+    results, text = told(later.drop(columns="price"))
+    real = np.median(np.abs([client.price for client in results.clients] / later.price - 1))
+    untested = results.valuation.untested
+    assert abs(untested.mdape - real) < abs(results.headline.mdape - real) / 2
+    assert (untested.clients, round(untested.months_ahead)) == (len(later), 4)
+    assert text.startswith("Each client is priced as of its own date.")
+    assert f"a larger error there: perhaps {untested.mdape:.0%}. A table this short" in text
+    assert "The valuation date lies about 6 months after" in told(None, as_of="2022-01-01")[1]
+    soon = frame[(t > 0.5) & (t < 0.55)].drop(columns="price")
+    results, text = told(soon.assign(sold=soon.sold.where(soon.rooms > 3)))
+    assert results.valuation.untested is None
+    assert "the latest date in the table. A client with a date of its own" in text
 
 
 def test_a_day_within_the_table_gets_the_range_that_holds_there():

@@ -8,7 +8,7 @@ from reportgen.pricing.basis import Basis
 from reportgen.pricing.market import AHEAD, Market
 from reportgen.pricing.periods import MONTH, STEPS, month_of, periods_of, spelled, start_of
 from reportgen.pricing.rows import Floats
-from reportgen.results.index import YEAR, Period, PriceIndex, Valuation
+from reportgen.results.index import YEAR, Period, PriceIndex, Untested, Valuation
 from reportgen.results.models import Span
 
 Z = 1.96
@@ -59,7 +59,9 @@ def describe_index(basis: Basis, days: Floats, prices: Floats) -> PriceIndex | N
     )
 
 
-def describe_valuation(market: Market, as_of: float | None, days: Floats) -> Valuation:
+def describe_valuation(
+    market: Market, as_of: float | None, days: Floats, untested: Untested | None
+) -> Valuation:
     """How prices get from the table's end to the valuation date."""
     day, last = market.end if as_of is None else as_of, market.days[-1]
     ahead = max(0.0, day - market.end)
@@ -71,4 +73,5 @@ def describe_valuation(market: Market, as_of: float | None, days: Floats) -> Val
         change=float(np.expm1(market.level(np.array([day]))[0])),
         held_from=spelled(last) if market.end < last < day else None,
         later_sales=int((days > day).sum()),
+        untested=untested,
     )

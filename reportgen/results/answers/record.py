@@ -138,6 +138,8 @@ class Summary(Record, frozen=True, kw_only=True):
     also: tuple[str, ...]
     # How the clients' listed prices lie against their ranges. "low" and "high" lean beyond chance.
     listed: Literal["within", "scattered", "low", "high"] | None
+    # Whether clients bring dates of their own, for which the valuation date does not count.
+    own_dates: Literal["all", "some"] | None = None
 
 
 class Answers(Record, frozen=True, kw_only=True):

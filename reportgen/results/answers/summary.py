@@ -37,12 +37,19 @@ def summarise(r: Results, market: MarketState) -> Summary:
         points=tuple(points),
         also=tuple(f.code for f in urgent if f.code not in points),
         listed=listed,
+        own_dates=_own_dates(r),
     )
 
 
 def _beside_the_point(r: Results, finding: Check) -> bool:
     """Being lost in new areas matters first only to those who mean to price there."""
     return finding.code == "weak_segment" and finding.case == "area" and not r.context.elsewhere
+
+
+def _own_dates(r: Results) -> Literal["all", "some"] | None:
+    if not (r.valuation and r.client_summary) or r.client_summary.undated == r.client_count:
+        return None
+    return "some" if r.client_summary.undated else "all"
 
 
 def _listed(r: Results) -> Literal["within", "scattered", "low", "high"] | None:
