@@ -19,6 +19,7 @@ PARTS = {
     "api": features.api,
     "accuracy": peers.accuracy,
     "later": later.later,
+    "further": later.further,
     "index": later.index,
     "unknowns": quality.unknowns,
     "largest": quality.largest,

@@ -18,6 +18,7 @@ RELEASED = {
     "2016-01": (0.083, Score(0.103, 0.931, 0.921, 0.56)),
 }
 HALF_YEAR = pd.DateOffset(months=6)
+FURTHER = ["seattle", "texas_medians", "grinnell_homes", "computers", "hotel_rooms", "laptops"]
 
 
 def cuts_of(table, dates, options):
@@ -42,6 +43,14 @@ def together(label, outcomes):
     return error, width
 
 
+def tried(table, past, clients):
+    """The results of the past, and how their prices for the clients fared."""
+    asked = clients.drop(columns="price")
+    results = reportgen.analyze(past, target="price", date=table.date, clients=asked)
+    quotes = [(client.price, client.low, client.high) for client in results.clients]
+    return results, score(pd.DataFrame(quotes, columns=["price", "low", "high"]), clients["price"])
+
+
 def later(options):
     """The table is every sale before a cut; the clients are the next six months', with dates."""
     for table in (table for table in chosen(options, ["seattle"]) if table.date):
@@ -52,17 +61,8 @@ def later(options):
         for cut in cuts_of(table, dates, options):
             start = pd.Timestamp(cut)
             clients = table.frame[dates.between(start, start + HALF_YEAR, inclusive="left")]
-            results = reportgen.analyze(
-                table.frame[dates < start],
-                target="price",
-                date=table.date,
-                clients=clients.drop(columns="price"),
-            )
-            quotes = pd.DataFrame(
-                [(c.price, c.low, c.high) for c in results.clients],
-                columns=["price", "low", "high"],
-            )
-            outcomes[cut] = results.headline.mdape, score(quotes, clients["price"])
+            results, real = tried(table, table.frame[dates < start], clients)
+            outcomes[cut] = results.headline.mdape, real
             for label, source in ((cut, outcomes), (f"{cut}, release 0.1.0", released)):
                 if cut in source:
                     claim, real = source[cut]
@@ -72,6 +72,27 @@ def later(options):
         if outcomes.keys() == released.keys():
             error, width = np.divide(now, together("together, release 0.1.0", released.values()))
             row("over release 0.1.0", "", "", f"{error:.3f}", "", "", f"{width:.3f}", "")
+
+
+def further(options):
+    """As `later`, for up to 1,000 clients that lie beyond the back-test, from three even cuts."""
+    heading(
+        "Further ahead than was tested",
+        *("table", "months ahead", "tested error", "page one expects", "error", "90% range holds"),
+    )
+    for table in (table for table in chosen(options, FURTHER) if table.date):
+        dates, figures = pd.to_datetime(table.frame[table.date]), []
+        months = (12, 18) if dates.max() > dates.min() + pd.DateOffset(months=30) else (3, 5)
+        near, far = (pd.DateOffset(months=count) for count in months)
+        for cut in pd.date_range(dates.min(), dates.max() - far, periods=5)[2:]:
+            clients = table.frame[dates.between(cut + near, cut + far)]
+            clients = clients.sample(min(len(clients), 1000), random_state=0)
+            results, real = tried(table, table.frame[dates < cut], clients)
+            tested, untested = results.headline.mdape, results.valuation.untested
+            expected = (untested and untested.mdape) or tested
+            figures.append((tested, expected, real.error, real.coverage))
+        means = (f"{mean:.1%}" for mean in np.mean(figures, axis=0))
+        row(table.name, "{} to {}".format(*months), *means)
 
 
 def repeat_sales(pairs, count):

@@ -58,7 +58,9 @@ class Market(Part, frozen=True):
         """How unsure that level is."""
         within = np.interp(days, self.days, self.variances)
         ahead, beyond = (np.maximum(days - day, 0) / YEAR for day in (self.end, self.days[-1]))
-        yearly = max(USUAL_DRIFT**2, 0 if self.guided else self.variances[-1])
+        # The level is held from the forecast's end, though its trend may well go on.
+        again = 0 if self.guided else self.variances[-1] + self.levels[-1] ** 2
+        yearly = max(USUAL_DRIFT**2, again)
         untested = np.maximum(days - self._tested_until, 0) / YEAR
         restless = self.unrest * ahead + self.turning * untested
         least = LEAST_DRIFT**2 * ahead**1.5 + np.minimum(restless, 1)

@@ -134,13 +134,13 @@ def test_a_price_is_carried_for_a_year_and_its_range_keeps_growing(rising):
     assert quotes.as_of.iloc[1] == rising.results.data.last_date
 
 
-@pytest.mark.parametrize("dearer", [0, 0.15])
-def test_the_range_of_a_tariff_grows_with_time_and_stays_in_proportion(dearer):
+@pytest.mark.parametrize("reduced", [0, 0.45])
+def test_the_range_of_a_tariff_grows_with_time_and_stays_in_proportion(reduced):
     random = np.random.default_rng(0)
     frame = pd.DataFrame({name: random.integers(1, 4, 3000) for name in ("zone", "grade")})
     frame["sold"] = START + pd.to_timedelta(random.integers(0, 90, 3000), unit="D")
     frame["price"] = 100 * frame.zone * frame.grade + 7
-    frame["price"] *= np.where(random.random(3000) < dearer, 1.02, 1)
+    frame["price"] *= np.where((frame.price > 900) & (random.random(3000) < reduced), 0.9, 1)
     quote = reportgen.fit(frame, analysis=QUICK).quote({"zone": 2, "grade": 2}, as_of="2022-04-01")
     # A year's drift of 6% alone makes a 90% range reach 10% either way.
     assert 1.09 < quote.high[0] / quote.price[0] < 1.3
@@ -164,7 +164,7 @@ def test_page_one_says_where_its_error_does_not_hold():
     assert abs(untested.mdape - real) < abs(results.headline.mdape - real) / 2
     assert (untested.clients, round(untested.months_ahead)) == (len(later), 4)
     assert text.startswith("Each client is priced as of its own date.")
-    assert f"a larger error there: perhaps {untested.mdape:.0%}. A table this short" in text
+    assert f"a larger error there: roughly {untested.mdape:.0%}, and perhaps more. A table" in text
     assert "The valuation date lies about 6 months after" in told(None, as_of="2022-01-01")[1]
     soon = frame[(t > 0.5) & (t < 0.55)].drop(columns="price")
     results, text = told(soon.assign(sold=soon.sold.where(soon.rooms > 3)))
