@@ -21,6 +21,7 @@ from reportgen.runs.sheets import draw_sheets, with_sheets
 from reportgen.study import Study, load_study
 from reportgen.study.data import Data
 from reportgen.study.loading import revised
+from reportgen.study.report import Report
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +51,8 @@ def analyze(
     `models` enters scikit-learn regressors in the comparison, by name. `settings` are keys of the
     study's `[data]` table, or its other tables as dicts: `analysis={"seed": 3}`.
     """
-    with expecting_report(spare_core=(jobs or cores()) > 1):
+    usual = Report()
+    with expecting_report((usual.colour, usual.paper), spare_core=(jobs or cores()) > 1):
         return _studied(source, target, clients, features, models, jobs, settings, keep=False)[0]
 
 

@@ -18,6 +18,8 @@ from reportgen.processes import no_idle_threads, use_scratch
 from reportgen.render.documents import Documents, draw
 from reportgen.results import Overview, Results
 
+# The colour and the paper that the report is likely to have.
+Look = tuple[str, str]
 Renderer = Callable[[Results | Overview], Documents]
 Drawing = Callable[[Results | Overview, Collection[str]], Documents]
 
@@ -27,20 +29,22 @@ class RendererStoppedError(ReportgenError):
 
 
 @contextmanager
-def renderer(formats: Collection[str], *, apart: bool) -> Iterator[Renderer]:
+def renderer(formats: Collection[str], look: Look, *, apart: bool) -> Iterator[Renderer]:
     """Give the call that draws one report: in a warmed-up child if `apart`, else here."""
     scratch = use_scratch()
     if not apart:
         yield partial(draw, formats=formats)
         return
-    with warmed(scratch, formats) as ask:
+    with warmed(scratch, formats, look) as ask:
         yield lambda results: ask(results, formats)
 
 
 @contextmanager
-def warmed(scratch: str, expected: Collection[str], stderr: int | None = None) -> Iterator[Drawing]:
+def warmed(
+    scratch: str, expected: Collection[str], look: Look, stderr: int | None = None
+) -> Iterator[Drawing]:
     """Start a child that gets ready for these formats, and give the call that it answers once."""
-    command = [sys.executable, "-P", "-m", __name__, scratch, *expected]
+    command = [sys.executable, "-P", "-m", __name__, scratch, *look, *expected]
     # The child is killed once it has answered, as tidying its heap takes longer than a page.
     with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=stderr) as child:
 
@@ -73,14 +77,14 @@ def _prepare_summary() -> None:
         jinja(None, escaped=False).get_template(name)
 
 
-def _warm_up(formats: Collection[str]) -> None:
+def _warm_up(colour: str, paper: str, *formats: str) -> None:
     """Do all that does not depend on the results: imports, templates, style and fonts."""
     from reportgen.render.html import warm_up
     from reportgen.render.notation import money
     from reportgen.render.pdf import to_pdf
 
     money(1, "USD")
-    stylesheet = warm_up()
+    stylesheet = warm_up(colour, paper)
     if "pdf" in formats:
         with suppress(ReportgenError):
             to_pdf("<h2>1</h2><table><tr><td>1", stylesheet)
@@ -91,7 +95,7 @@ def _serve(expected: list[str]) -> None:
     gc.disable()
     no_idle_threads()
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    _warm_up(expected)
+    _warm_up(*expected)
     results, formats = pickle.load(sys.stdin.buffer)
     drawn: Documents | ReportgenError
     try:

@@ -13,7 +13,6 @@ from reportgen.render.fonts import FAMILY, STYLES, font_file
 from reportgen.render.palette import palette
 from reportgen.render.templates import Templates, jinja
 from reportgen.results import Overview, Results
-from reportgen.study.report import Report
 
 _NOT_HTML = (".txt.j2", ".toml.j2", ".css.j2")
 
@@ -31,16 +30,17 @@ def _web_fonts() -> Markup:
     )
 
 
-def warm_up() -> str:
-    """Compile the report's templates ahead of the results. Gives the usual CSS for print."""
+def warm_up(colour: str, paper: str) -> str:
+    """Compile the report's templates ahead of the results. Gives this look's CSS for print."""
     _web_fonts()
     bundled = jinja(None, escaped=True)
     for name in bundled.list_templates(["j2"]):
         if not name.startswith(("email/", "overview")) and not name.endswith(_NOT_HTML):
             bundled.get_template(name)
-    usual = Report()
     style = jinja(None, escaped=False).get_template("report.css.j2")
-    return style.render(r={"presentation": usual}, colours=palette(usual.colour), medium="print")
+    return style.render(
+        r={"presentation": {"paper": paper}}, colours=palette(colour), medium="print"
+    )
 
 
 class Pages:

@@ -11,7 +11,7 @@ from subprocess import DEVNULL
 from threading import Timer
 
 from reportgen.processes import scratch_folder
-from reportgen.render.child import Drawing, RendererStoppedError, warmed
+from reportgen.render.child import Drawing, Look, RendererStoppedError, warmed
 from reportgen.render.documents import Documents, draw
 from reportgen.results import Overview, Results
 
@@ -22,11 +22,11 @@ _waiting: dict[int, tuple[ExitStack, Drawing]] = {}
 
 
 @contextmanager
-def expecting_report(*, spare_core: bool) -> Iterator[None]:
+def expecting_report(look: Look, *, spare_core: bool) -> Iterator[None]:
     """Have a child load the renderer meanwhile, the first time that a core can be spared."""
     # A program that embeds Python has itself as the executable.
     if spare_core and not _loaded() and Path(sys.executable or "").name.startswith("python"):
-        _start_once()
+        _start_once(look)
     try:
         yield
     finally:
@@ -51,9 +51,10 @@ def _loaded() -> bool:
 
 
 @cache
-def _start_once() -> None:
+def _start_once(look: Look) -> None:
     with suppress(OSError), ExitStack() as stack:
-        ask = stack.enter_context(warmed(stack.enter_context(scratch_folder()), ["pdf"], DEVNULL))
+        scratch = stack.enter_context(scratch_folder())
+        ask = stack.enter_context(warmed(scratch, ["pdf"], look, DEVNULL))
         _waiting[os.getpid()] = stack.pop_all(), ask
         atexit.register(_dismiss)
 

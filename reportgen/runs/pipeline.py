@@ -24,7 +24,8 @@ def produce(
     if cluster and not study.data.split_by:
         raise InputError("a cluster shares out markets, so it needs --split-by or data.split_by.")
     progress("Reading the table")
-    with renderer(study.report.formats, apart=jobs > 1) as render:
+    look = presentation.colour, presentation.paper
+    with renderer(study.report.formats, look, apart=jobs > 1) as render:
         if study.data.split_by:
             from reportgen.runs.markets.executors import pool_for
             from reportgen.runs.markets.production import produce_markets
