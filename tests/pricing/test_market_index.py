@@ -164,6 +164,7 @@ def test_page_one_says_where_its_error_does_not_hold():
     assert abs(untested.mdape - real) < abs(results.headline.mdape - real) / 2
     assert (untested.clients, round(untested.months_ahead)) == (len(later), 4)
     assert text.startswith("Each client is priced as of its own date.")
+    assert "The clients’ dates lie typically about 4 months after the latest price" in text
     assert f"a larger error there: roughly {untested.mdape:.0%}, and perhaps more. A table" in text
     assert "The valuation date lies about 6 months after" in told(None, as_of="2022-01-01")[1]
     soon = frame[(t > 0.5) & (t < 0.55)].drop(columns="price")
