@@ -173,6 +173,32 @@ def test_page_one_says_where_its_error_does_not_hold():
     assert "the latest date in the table. A client with a date of its own" in text
 
 
+def test_a_model_is_not_called_fit_for_dates_on_which_it_misses_by_more_than_the_limit():
+    frame = market("flat", 5000, years=(0, 4))
+    t = (frame.sold - START).dt.days / 365.25
+    frame["price"] *= np.exp(-0.35 * t)
+    soon, late = frame[t.between(2, 2.3)].head(30), frame[t > 3.7].head(30)
+
+    def judged(*parts, as_of="2023-01-01"):
+        clients = pd.concat(parts) if parts else None
+        results = reportgen.analyze(
+            frame[t < 2],
+            clients=clients.drop(columns="price") if parts else None,
+            analysis=QUICK | {"as_of": as_of},
+        )
+        prices = np.array([client.price for client in results.clients])
+        missed = np.median(abs(prices / clients.price - 1)) if parts else None
+        return results, missed
+
+    results, missed = judged(soon, late.head(5))
+    assert (results.verdict, missed < 0.1) == ("use", True)
+    results, missed = judged(soon.head(5), late)
+    assert (results.verdict, missed > 0.1) == ("screen", True)
+    words = Templates(results).get_template("summary.j2").module
+    assert "months old on the clients’ dates, when the typical error is" in words.verdict_sentence()
+    assert judged(as_of="2024-11-01")[0].answers.summary.obstacles == ("stale_data",)
+
+
 def test_a_day_within_the_table_gets_the_range_that_holds_there():
     def jolted(frame):
         """Each quarter has a level that nothing foretells."""

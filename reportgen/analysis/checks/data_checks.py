@@ -33,7 +33,10 @@ def few_rows(r: Results, evidence: Evidence) -> Check:
 
 
 def stale_data(r: Results, evidence: Evidence) -> Check:
-    """Age the data from `context.collected`, or its latest date, to `as_of` or today."""
+    """Age the data from `context.collected`, or its latest date, to `as_of` or today.
+
+    Younger data is too old as well if most estimates lie so far past it that they are unfit.
+    """
     collected, as_of = evidence.study.context.collected, evidence.study.analysis.as_of
     when = str(collected or r.data.last_date or "")
     if not when:
@@ -43,6 +46,11 @@ def stale_data(r: Results, evidence: Evidence) -> Check:
     dated = as_of is not None and as_of.lower() != "today"
     on = date(1970, 1, 1) + timedelta(day_of(as_of)) if dated else evidence.today
     years = round(max(0, (on - latest).days) / YEAR, 1)
+    far = r.valuation.untested if r.valuation else None
+    if years <= STALE_YEARS and far and 2 * far.clients >= r.client_count:
+        ahead = far.months_ahead / 12
+        if ahead > STALE_YEARS or (far.mdape or 0) > r.headline.mdape_limit:
+            return judged(True, "serious", ahead, STALE_YEARS, case="outrun")
     if dated:
         case = "context_then" if collected else "table_then"
     else:
