@@ -22,7 +22,7 @@ libraries: .venv/product
 	@sh scripts/system-libraries.sh $(BIN)/python
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "reportgen needs Python 3.11 or newer. Try: make PYTHON=python3.13")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "reportgen needs Python 3.15 or newer. Try: make PYTHON=python3.15")'
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/product: pyproject.toml | $(BIN)/python
