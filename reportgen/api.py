@@ -3,10 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from warnings import warn
 
 from msgspec.structs import replace
+lazy import pandas as pd
 
 from reportgen.editions import FILE_NAMES, PREDICTIONS, RESULTS, Edition
 from reportgen.errors import InputError, PdfUnavailableError, did_you_mean
@@ -22,14 +23,12 @@ from reportgen.study import Study, load_study
 from reportgen.study.data import Data
 from reportgen.study.loading import revised
 from reportgen.study.report import Report
+lazy from reportgen.pricing.models.registry import RESERVED
+lazy from reportgen.pricing.pricer import Pricer
+lazy from reportgen.pricing.saved import MarketPricers, load
+lazy from reportgen.tables import read_table
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from reportgen.pricing.pricer import Pricer
-    from reportgen.pricing.saved import MarketPricers
-
-    Source = pd.DataFrame | str | Path | Sequence[str | Path] | Study
+type Source = pd.DataFrame | str | Path | Sequence[str | Path] | Study
 
 # The clients of `analyze` that get reasons and comparables. `Pricer.explain` has no such limit.
 EXPLAINED = 1000
@@ -37,10 +36,10 @@ EXPLAINED = 1000
 
 @few_collections()
 def analyze(
-    source: "Source",
+    source: Source,
     *,
     target: str | None = None,
-    clients: "pd.DataFrame | str | Path | None" = None,
+    clients: pd.DataFrame | str | Path | None = None,
     features: Sequence[str] | None = None,
     models: Mapping[str, Any] | None = None,
     jobs: int | None = None,
@@ -58,44 +57,37 @@ def analyze(
 
 @few_collections()
 def fit(
-    source: "Source",
+    source: Source,
     *,
     target: str | None = None,
-    clients: "pd.DataFrame | str | Path | None" = None,
+    clients: pd.DataFrame | str | Path | None = None,
     features: Sequence[str] | None = None,
     models: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     **settings: Any,
-) -> "Pricer":
+) -> Pricer:
     """Choose, test and fit the pricer that a report would use. It takes what `analyze` takes."""
     pricer = _studied(source, target, clients, features, models, jobs, settings, keep=True)[1]
     assert pricer is not None
     return pricer
 
 
-def load_pricer(path: str | Path) -> "Pricer | MarketPricers":
+def load_pricer(path: str | Path) -> Pricer | MarketPricers:
     """Read a model file. That of a split study sends each row to its own market."""
-    from reportgen.pricing.saved import load
-
     return load(Path(path).expanduser())
 
 
 def _studied(
-    source: "Source",
+    source: Source,
     target: str | None,
-    clients: "pd.DataFrame | str | Path | None",
+    clients: pd.DataFrame | str | Path | None,
     features: Sequence[str] | None,
     models: Mapping[str, Any] | None,
     jobs: int | None,
     settings: Mapping[str, Any],
     *,
     keep: bool,
-) -> "tuple[Results, Pricer | None]":
-    import pandas as pd
-
-    from reportgen.pricing.models.registry import RESERVED
-    from reportgen.tables import read_table
-
+) -> tuple[Results, Pricer | None]:
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}")
     if not isinstance(models or {}, Mapping) or not all(isinstance(n, str) for n in models or ()):

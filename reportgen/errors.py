@@ -1,6 +1,7 @@
 """The failures that a user can act on, each with its exit status."""
 
 from collections.abc import Iterable
+lazy from difflib import get_close_matches
 
 
 class ReportgenError(Exception):
@@ -36,8 +37,6 @@ def cause_of(error: BaseException) -> str:
 
 def did_you_mean(given: str, choices: Iterable[str], *, alike: float = 0.6) -> str:
     """Return ' Did you mean "price"?' for the nearest choice, or nothing if none is near."""
-    from difflib import get_close_matches
-
     by_folded = {choice.casefold(): choice for choice in choices}
     nearest = get_close_matches(given.casefold(), by_folded, n=1, cutoff=alike)
     return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""

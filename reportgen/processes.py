@@ -6,7 +6,11 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+lazy import multiprocessing
+lazy import tempfile
+lazy import threading
+lazy from subprocess import DEVNULL, PIPE, Popen
+lazy from tempfile import TemporaryDirectory
 
 # Loading the libraries and laying a report out make a million objects, few of them garbage.
 # Searching them as often as Python would takes about a second.
@@ -23,8 +27,6 @@ for _ in range(50):
 """
 _scratch: str | None = None
 
-T = TypeVar("T")
-
 
 @contextmanager
 def few_collections() -> Iterator[None]:
@@ -37,24 +39,9 @@ def few_collections() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-def with_room(call: Callable[[], T]) -> T:
-    """Make a call that recurses deeply, as imports and the PDF's layout do.
-
-    CPython keeps frames in 16 kB blocks, and hands each back to the system once it is empty: some
-    20,000 times for one report. This frame claims half a megabyte, and so gets a block twice that.
-    """
-    return call()
-
-
-with_room.__code__ = with_room.__code__.replace(co_stacksize=2**16)
-
-
 @contextmanager
 def scratch_folder() -> Iterator[str]:
     """A temporary folder that goes even if this process and all its workers are killed."""
-    from subprocess import DEVNULL, PIPE, Popen
-    from tempfile import TemporaryDirectory
-
     folder = TemporaryDirectory(prefix="reportgen-", ignore_cleanup_errors=True)
     command = [sys.executable, "-I", "-S", "-c", _SWEEPER, folder.name]
     with Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True) as own:
@@ -70,8 +57,6 @@ def use_scratch(folder: str | None = None) -> str:
 
     That holds for the rest of its life, as the PDF renderer keeps its fonts there.
     """
-    import tempfile
-
     global _scratch
     if _scratch is None:
         stack = ExitStack()
@@ -82,8 +67,6 @@ def use_scratch(folder: str | None = None) -> str:
 
 def become_worker(scratch: str, last_act: Callable[[], object] = lambda: None) -> None:
     """Have this spawned process collect seldom, and end with its parent however that ends."""
-    import multiprocessing
-    import threading
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
@@ -106,6 +89,4 @@ def no_idle_threads() -> None:
 
 def cores() -> int:
     """The processors that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1

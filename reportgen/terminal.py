@@ -1,7 +1,7 @@
 """Rows of cells, lined up for a terminal."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import starmap, zip_longest
 
 from rich.cells import cell_len
 
@@ -14,4 +14,4 @@ def aligned(rows: Sequence[Sequence[str]], left: int | None = None) -> str:
         gap = " " * (widths[place] - cell_len(cell))
         return cell + gap if left is None or place < left else gap + cell
 
-    return "\n".join("  ".join(map(padded, range(len(row)), row)).rstrip() for row in rows)
+    return "\n".join("  ".join(starmap(padded, enumerate(row))).rstrip() for row in rows)

@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from reportgen.errors import ReportgenError
-from reportgen.processes import few_collections, no_idle_threads, with_room
+from reportgen.processes import few_collections, no_idle_threads
 from reportgen.version import VERSION
 
 MODULES = ("run", "price", "inspect", "render", "send", "schedule", "history")
@@ -23,7 +23,7 @@ def run() -> NoReturn:
     """The `reportgen` command: `main`, without the time that Python spends on its own heap."""
     no_idle_threads()
     with few_collections():
-        status = with_room(main)
+        status = main()
         # Spares the exit one more search of every object.
         gc.freeze()
     raise SystemExit(status)

@@ -4,12 +4,13 @@ import argparse
 from collections.abc import Iterator
 from datetime import UTC, tzinfo
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import msgspec
 
 from reportgen.cli.options import Commands
-
-if TYPE_CHECKING:
-    from reportgen.ledger.history import Entry
+lazy from reportgen.errors import InputError
+lazy from reportgen.ledger.history import Entry, read_history
+lazy from reportgen.study import load_study
 
 ROW = "{:>4}  {:<22}  {:<22}  {:<11}  {:>8}"
 INDENT = " " * 6
@@ -25,12 +26,6 @@ def register(commands: Commands) -> None:
 
 
 def _history(options: argparse.Namespace) -> int:
-    import msgspec
-
-    from reportgen.errors import InputError
-    from reportgen.ledger.history import read_history
-    from reportgen.study import load_study
-
     study = load_study(options.study)
     if study.file is None:
         raise InputError("only the runs of a study file (.toml) are recorded.")
@@ -46,7 +41,7 @@ def _history(options: argparse.Namespace) -> int:
     return 0
 
 
-def _lines(entry: "Entry", zone: tzinfo) -> Iterator[str]:
+def _lines(entry: Entry, zone: tzinfo) -> Iterator[str]:
     started, slot = (
         f"{time.astimezone(zone):%Y-%m-%d %H:%M %Z}" if time else "by hand"
         for time in (entry.started, entry.slot)

@@ -6,8 +6,13 @@ import re
 import sys
 from pathlib import Path
 
+lazy import msgspec
+
 from reportgen.cli.options import Commands, add_data_options, study_from
 from reportgen.errors import InputError
+lazy from reportgen.analysis.describe.statistics import describe_data, describe_target
+lazy from reportgen.tables import read_markets, read_table
+lazy from reportgen.tables.wording import inspection, study_file
 
 
 def register(commands: Commands) -> None:
@@ -31,11 +36,6 @@ def register(commands: Commands) -> None:
 
 
 def _inspect(options: argparse.Namespace) -> int:
-    import msgspec
-
-    from reportgen.analysis.describe.statistics import describe_data, describe_target
-    from reportgen.tables import read_markets, read_table
-
     study = study_from(options, *options.source)
     markets = read_markets(study) if study.data.split_by else None
     table = markets.whole if markets else read_table(study)
@@ -44,16 +44,11 @@ def _inspect(options: argparse.Namespace) -> int:
         figures = msgspec.json.encode({"data": data, "target": target})
         sys.stdout.buffer.write(msgspec.json.format(figures) + b"\n")
         return 0
-    from reportgen.tables.wording import inspection
-
     print(inspection(table, data, target, markets), end="")
     return 0
 
 
 def _init(options: argparse.Namespace) -> int:
-    from reportgen.tables import read_table
-    from reportgen.tables.wording import study_file
-
     if options.source[0].lower().endswith(".toml"):
         raise InputError(f"{options.source[0]} is a study already. Give init a table.")
     study = study_from(options, *options.source)

@@ -2,18 +2,16 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+lazy import csv
 
-if TYPE_CHECKING:
-    from reportgen.study import Study
+lazy from reportgen.study import Study, load_study
+lazy from reportgen.study.data import Data
 
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
 
 def comma_list(text: str) -> list[str]:
     """Split `A,B`. A name that holds a comma goes in double quotes, as in a CSV file."""
-    import csv
-
     return [name.strip() for name in next(csv.reader([text], skipinitialspace=True)) if name]
 
 
@@ -69,11 +67,8 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     add("--quiet", action="store_true", help="show no progress")
 
 
-def study_from(options: argparse.Namespace, source: str | Path, *parts: str) -> "Study":
+def study_from(options: argparse.Namespace, source: str | Path, *parts: str) -> Study:
     """Load a study file or a table's default study, with the given options on top."""
-    from reportgen.study import load_study
-    from reportgen.study.data import Data
-
     given = vars(options)
     data = {key: given.get(key) for key in Data.__struct_fields__ if key != "source"}
     overrides = {

@@ -3,16 +3,18 @@
 import argparse
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from reportgen.cli.options import Commands, add_pricing_options
 from reportgen.cli.progress import showing_progress
 from reportgen.errors import InputError, PdfUnavailableError
 from reportgen.processes import cores, use_scratch
-
-if TYPE_CHECKING:
-    from reportgen.render.documents import Documents
-    from reportgen.runs.enquiry import Answer
+lazy from reportgen.editions import PREDICTIONS, SHEETS
+lazy from reportgen.render.documents import Documents
+lazy from reportgen.results.clients import LISTED
+lazy from reportgen.runs import enquiry
+lazy from reportgen.runs.enquiry import Answer
+lazy from reportgen.runs.sheets import draw_sheets
+lazy from reportgen.study import load_study
 
 
 def register(commands: Commands) -> None:
@@ -31,10 +33,6 @@ def register(commands: Commands) -> None:
 
 
 def _price(options: argparse.Namespace) -> int:
-    from reportgen.editions import PREDICTIONS, SHEETS
-    from reportgen.results.clients import LISTED
-    from reportgen.runs import enquiry
-
     model, as_of, templates = _model(options)
     what = _what(options.what)
     folder = options.out.expanduser() if options.out else options.sheets and enquiry.new_folder()
@@ -74,9 +72,7 @@ def _price(options: argparse.Namespace) -> int:
     return 0
 
 
-def _sheets(answer: "Answer", *, quiet: bool) -> "Documents":
-    from reportgen.runs.sheets import draw_sheets
-
+def _sheets(answer: Answer, *, quiet: bool) -> Documents:
     use_scratch()
     with showing_progress(quiet=quiet) as progress:
         drawn = draw_sheets(list(answer.results.values()), jobs=cores(), progress=progress)
@@ -97,8 +93,6 @@ def _model(options: argparse.Namespace) -> tuple[Path, str | None, Path | None]:
         raise InputError(f"--templates: there is no folder {templates}")
     if path.suffix.lower() != ".toml":
         return path, options.as_of, templates
-    from reportgen.study import load_study
-
     study = load_study(path)
     if study.model.file is None:
         raise InputError(

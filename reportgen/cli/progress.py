@@ -4,13 +4,14 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from reportgen.editions import Edition
+lazy from rich.console import Console
+lazy from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+lazy from reportgen.editions import Edition
 
 
-def print_notices(editions: Iterable["Edition"]) -> None:
+def print_notices(editions: Iterable[Edition]) -> None:
     """Print each notice once, however many markets it came up in."""
     for notice in dict.fromkeys(notice for edition in editions for notice in edition.notices):
         print(f"note: {notice}", file=sys.stderr)
@@ -30,9 +31,6 @@ def showing_progress(*, quiet: bool) -> Iterator[Callable[[str], None]]:
 
 @contextmanager
 def _live() -> Iterator[Callable[[str], None]]:
-    from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
     display = Progress(
         SpinnerColumn(),
         TimeElapsedColumn(),

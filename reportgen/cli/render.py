@@ -3,15 +3,15 @@
 import argparse
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from msgspec.structs import replace
 
 from reportgen.cli.options import Commands, add_output_options
 from reportgen.cli.progress import print_notices
 from reportgen.errors import PdfUnavailableError
-
-if TYPE_CHECKING:
-    from reportgen.editions import Edition
-    from reportgen.results import Overview, Results
+lazy from reportgen.api import load_results, write_edition
+lazy from reportgen.editions import RESULTS, Edition
+lazy from reportgen.results import Overview, Results
 
 
 def register(commands: Commands) -> None:
@@ -27,10 +27,6 @@ def register(commands: Commands) -> None:
 
 
 def _render(options: argparse.Namespace) -> int:
-    from reportgen.api import load_results
-    from reportgen.editions import RESULTS
-    from reportgen.results import Overview
-
     results = load_results(options.results)
     origin = options.results if options.results.is_dir() else options.results.parent
     folder = (options.out or origin).expanduser()
@@ -52,12 +48,8 @@ def _render(options: argparse.Namespace) -> int:
 
 
 def _redraw(
-    results: "Results | Overview", origin: Path, folder: Path, options: argparse.Namespace
-) -> "Edition":
-    from msgspec.structs import replace
-
-    from reportgen.api import write_edition
-
+    results: Results | Overview, origin: Path, folder: Path, options: argparse.Namespace
+) -> Edition:
     if options.templates:
         look = replace(results.presentation, templates=str(options.templates.absolute()))
         results = replace(results, presentation=look)

@@ -4,7 +4,10 @@ import argparse
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from importlib.resources import files
+lazy from threading import Event
+
+lazy from msgspec.structs import replace
 
 from reportgen.cli.options import (
     Commands,
@@ -17,10 +20,14 @@ from reportgen.cli.options import (
 from reportgen.cli.progress import print_notices, showing_progress
 from reportgen.cli.send import mail
 from reportgen.errors import DeliveryError, InputError, ReportgenError
-
-if TYPE_CHECKING:
-    from reportgen.runs.running import Published
-    from reportgen.study import Study
+lazy from reportgen.delivery.alerts import send_alert
+lazy from reportgen.delivery.outcomes import trouble
+lazy from reportgen.delivery.settings import check_mail
+lazy from reportgen.editions import SHEETS, sheets_among
+lazy from reportgen.render.templates import Templates
+lazy from reportgen.runs.holding import hold_on
+lazy from reportgen.runs.running import Published, run_study
+lazy from reportgen.study import Study
 
 
 def register(commands: Commands) -> None:
@@ -53,22 +60,14 @@ def register(commands: Commands) -> None:
 
 
 def _demo(options: argparse.Namespace) -> int:
-    from importlib.resources import files
-
-    from msgspec.structs import replace
-
     study = study_from(options, Path(str(files("reportgen.data") / f"{options.name}.toml")))
     # Without its file the study is at home in the current folder, and not in the package.
     return _run(replace(study, file=None), options)
 
 
-def _run(study: "Study", options: argparse.Namespace) -> int:
-    from reportgen.runs.running import run_study
-
+def _run(study: Study, options: argparse.Namespace) -> int:
     mailing = options.send or options.dry_run
     if mailing:
-        from reportgen.delivery.settings import check_mail
-
         check_mail(study, dry_run=options.dry_run)
     out = options.out.expanduser() if options.out else None
     with ExitStack() as lock:
@@ -91,13 +90,9 @@ def _run(study: "Study", options: argparse.Namespace) -> int:
 
 
 def _mail_or_hold(
-    study: "Study", published: "Published", options: argparse.Namespace
+    study: Study, published: Published, options: argparse.Namespace
 ) -> list[ReportgenError]:
     """Mail what was asked for and is not held. Returns what fell short."""
-    from threading import Event
-
-    from reportgen.runs.holding import hold_on
-
     ledger, run = published.ledger, published.run
     if ledger is None or run is None:
         return []
@@ -107,9 +102,6 @@ def _mail_or_hold(
         print(f"warning: {published.alarm}", file=sys.stderr)
     try:
         if held and mailing and not options.dry_run:
-            from reportgen.delivery.alerts import send_alert
-            from reportgen.delivery.outcomes import trouble
-
             when = f"{run.started.astimezone():%Y-%m-%d %H:%M %Z}"
             if problem := trouble(
                 send_alert(study, ledger, run, Event(), cause=str(held), when=when)
@@ -122,10 +114,7 @@ def _mail_or_hold(
     return faults
 
 
-def _print_report(published: "Published") -> None:
-    from reportgen.editions import SHEETS, sheets_among
-    from reportgen.render.templates import Templates
-
+def _print_report(published: Published) -> None:
     own, *markets = editions = published.production.editions
     print_notices(editions)
     print(Templates(own.results).render("summary.txt.j2").strip(), end="\n\n")

@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from reportgen.cli.options import Commands, positive
 from reportgen.errors import ReportgenError
-
-if TYPE_CHECKING:
-    from reportgen.schedule.tick import Listener
+lazy from reportgen.schedule import slots, timers
+lazy from reportgen.schedule.loop import serve, tick_all
+lazy from reportgen.schedule.slots import is_idle, schedule_of
+lazy from reportgen.schedule.tick import Listener
+lazy from reportgen.study import load_study
 
 
 def register(commands: Commands) -> None:
@@ -72,9 +73,7 @@ def _for_each(files: Sequence[Path], step: Callable[[Path], object]) -> int:
     return status
 
 
-def _listener(quiet: bool) -> "Callable[[Path], Listener]":
-    from reportgen.schedule.tick import Listener
-
+def _listener(quiet: bool) -> Callable[[Path], Listener]:
     def about(file: Path) -> Listener:
         def say(prefix: str, message: str) -> None:
             named = message if message.startswith(str(file)) else f"{file}: {message}"
@@ -90,29 +89,20 @@ def _listener(quiet: bool) -> "Callable[[Path], Listener]":
 
 
 def _tick(options: argparse.Namespace) -> int:
-    from reportgen.schedule.slots import is_idle
-    from reportgen.study import load_study
-
     def idle(file: Path) -> bool:
         try:
             return is_idle(load_study(file), options.now)
-        except (ReportgenError, OSError):
+        except ReportgenError, OSError:
             # The tick proper reports it.
             return False
 
     due = [file for file in options.studies if not idle(file)]
     if not due:
         return 0
-    from reportgen.schedule.loop import tick_all
-
     return tick_all(due, options.now, _listener(options.quiet))
 
 
 def _serve(options: argparse.Namespace) -> int:
-    from reportgen.schedule.loop import serve
-    from reportgen.schedule.slots import schedule_of
-    from reportgen.study import load_study
-
     def usable(file: Path) -> bool:
         try:
             return bool(schedule_of(load_study(file)))
@@ -127,9 +117,6 @@ def _serve(options: argparse.Namespace) -> int:
 
 
 def _next(options: argparse.Namespace) -> int:
-    from reportgen.schedule import slots
-    from reportgen.study import load_study
-
     def show(file: Path) -> None:
         schedule = slots.schedule_of(load_study(file))
         now = slots.moment_for(schedule, options.now).time
@@ -141,8 +128,6 @@ def _next(options: argparse.Namespace) -> int:
 
 
 def _install(options: argparse.Namespace) -> int:
-    from reportgen.schedule import timers
-
     def act(file: Path) -> None:
         if options.remove:
             print(timers.remove_timer(file, options.system))

@@ -3,16 +3,19 @@
 import argparse
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from threading import Event
 
 from reportgen.cli.options import Commands
 from reportgen.errors import DeliveryError, ReportgenError
-
-if TYPE_CHECKING:
-    from reportgen.delivery.mailings import Reach
-    from reportgen.ledger.database import Ledger
-    from reportgen.ledger.records import Run
-    from reportgen.study import Study
+lazy from reportgen.delivery.dispatch import deliver, latest_run, require_runs, write_drafts
+lazy from reportgen.delivery.mailings import Reach
+lazy from reportgen.delivery.outcomes import describe, trouble
+lazy from reportgen.delivery.settings import check_mail, email_of
+lazy from reportgen.ledger.database import Ledger, has_ledger
+lazy from reportgen.ledger.records import Run
+lazy from reportgen.runs.holding import hold_on, release
+lazy from reportgen.runs.running import exclusive
+lazy from reportgen.study import Study, load_study
 
 
 def register(commands: Commands) -> None:
@@ -27,13 +30,6 @@ def register(commands: Commands) -> None:
 
 
 def _send(options: argparse.Namespace) -> int:
-    from reportgen.delivery.dispatch import latest_run, require_runs
-    from reportgen.delivery.settings import check_mail, email_of
-    from reportgen.ledger.database import has_ledger
-    from reportgen.runs.holding import hold_on, release
-    from reportgen.runs.running import exclusive
-    from reportgen.study import load_study
-
     study = load_study(options.study)
     # A study without readers may still have a held run to release.
     mailing = bool(study.email and study.email.has_readers)
@@ -58,13 +54,8 @@ def _send(options: argparse.Namespace) -> int:
     return 0
 
 
-def mail(study: "Study", ledger: "Ledger", run: "Run", *, reach: "Reach", dry_run: bool) -> None:
+def mail(study: Study, ledger: Ledger, run: Run, *, reach: Reach, dry_run: bool) -> None:
     """Mail a run, and print what became of it. The caller holds the run lock."""
-    from threading import Event
-
-    from reportgen.delivery.dispatch import deliver, write_drafts
-    from reportgen.delivery.outcomes import describe, trouble
-
     if dry_run:
         for path, addresses in write_drafts(study, ledger, run, reach=reach).items():
             people = ", ".join(addresses) or "nobody, as all have it, or it is held or is no news"

@@ -2,6 +2,8 @@
 
 from threading import Event
 
+lazy from jinja2 import Environment, PackageLoader, StrictUndefined
+
 from reportgen.delivery.message import Audience, Letter, batches, seal
 from reportgen.delivery.outcomes import Dispatch, Receipts
 from reportgen.delivery.settings import courier_for
@@ -53,8 +55,6 @@ def send_alert(
 
 def _letter(**facts: object) -> Letter:
     """Only the built-in templates, since a broken one of the user's may be the failure."""
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
     templates = Environment(
         loader=PackageLoader("reportgen.templates", "email"),
         undefined=StrictUndefined,

@@ -18,6 +18,8 @@ from reportgen.errors import InputError
 from reportgen.ledger.records import Run, Written
 from reportgen.results import Overview, Results
 from reportgen.study.mail import Email
+lazy from reportgen.render.charts import email_png
+lazy from reportgen.render.templates import Templates
 
 MEDIA_TYPES = {PDF: "application/pdf", PREDICTIONS: "text/csv"}
 # In bytes of UTF-8. With the date and the ending it stays well below any file system's 255.
@@ -104,17 +106,12 @@ def sealed(
 
 def plain_letter(results: Results | Overview, template: str, **facts: object) -> Letter:
     """A short letter from a template whose first paragraph is the subject."""
-    from reportgen.render.templates import Templates
-
     subject, _, text = Templates(results).render(f"email/{template}", **facts).partition("\n\n")
     return Letter(subject=subject, text=text)
 
 
 def write_letter(contents: Contents, email: Email, sheets: Sequence[Attachment] = ()) -> Letter:
     """Fill in the templates. `sheets` are those of the contents that go along."""
-    from reportgen.render.charts import email_png
-    from reportgen.render.templates import Templates
-
     results = contents.results
     attachments = tuple(
         Attachment(name=_file_name(results, name), media_type=MEDIA_TYPES[name], content=content)

@@ -62,7 +62,7 @@ class Audience(Struct, frozen=True, kw_only=True):
             unique.setdefault(mailbox.address.lower(), mailbox.address)
         return list(unique.values())
 
-    def among(self, addresses: Sequence[str]) -> "Audience":
+    def among(self, addresses: Sequence[str]) -> Audience:
         """Only these people, each in the first list that has them."""
         wanted = dict.fromkeys(map(str.lower, addresses), True)
         to, cc, bcc = (

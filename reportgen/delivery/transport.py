@@ -20,7 +20,7 @@ PIECE_BYTES = 64 * 1024
 MAX_DETAIL = 400
 # RFC 5321 allows the server this long for its answer to the final dot, as it may scan the mail.
 HAND_OVER_SECONDS = 600
-# OpenSSL's codes for a certificate that breaks RFC 5280, which Python 3.13 began to enforce.
+# OpenSSL's codes for a certificate that breaks RFC 5280, which Python enforces.
 STRICT_CODES = range(78, 95)
 OUT_OF_DATE_CODES, WRONG_NAME_CODES = (9, 10), (62, 64)
 
@@ -166,7 +166,7 @@ class Courier:
         if verify_code in STRICT_CODES:
             return (
                 "It or its authority's certificate breaks the strict X.509 rules that Python "
-                "applies from 3.13 on. Issue them again with key usage, critical basic "
+                "applies. Issue them again with key usage, critical basic "
                 "constraints and key identifiers"
             )
         if verify_code in OUT_OF_DATE_CODES:

@@ -5,11 +5,10 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TypeAlias
 
 from reportgen.errors import ReportgenError
 
-Ledger: TypeAlias = sqlite3.Connection
+type Ledger = sqlite3.Connection
 
 FILE_NAME = "ledger.sqlite"
 LOCK_NAME = ".lock"

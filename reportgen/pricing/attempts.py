@@ -37,7 +37,7 @@ class Attempt(Struct, frozen=True, dict=True):
         """Its doubts about them."""
         return self._blended[1]
 
-    def under(self, plan: Plan) -> "Attempt":
+    def under(self, plan: Plan) -> Attempt:
         """An attempt at every model and setting, cut down to those of this plan."""
         models, answers = {name: self.pricer.models[name] for name in plan.weights}, {}
         for name, model in models.items():

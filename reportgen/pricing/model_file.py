@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -26,8 +26,6 @@ FAULTS = (
     zipfile.BadZipFile, zlib.error, msgspec.MsgspecError, ArithmeticError, EOFError, LookupError,
     OSError, RuntimeError, TypeError, ValueError,
 )  # fmt: skip
-
-T = TypeVar("T")
 
 
 class _Stamp(msgspec.Struct):
@@ -67,7 +65,7 @@ def members_of(value: object, folder: str) -> dict[str, bytes]:
     return {f"{folder}/{name}": content for name, content in members.items()}
 
 
-def read_members(members: Mapping[str, bytes], folder: str, kind: type[T]) -> T:
+def read_members[T](members: Mapping[str, bytes], folder: str, kind: type[T]) -> T:
     """The reverse of `members_of`."""
 
     def restored(wanted: type, stored: Any) -> object:

@@ -1,18 +1,16 @@
 """The table as one matrix of numbers, which every model reads."""
 
-from typing import TypeAlias
-
 import msgspec
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Matrix: TypeAlias = NDArray[np.float32]
-Index: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
-Hashes: TypeAlias = NDArray[np.uint64]
+type Floats = NDArray[np.float64]
+type Matrix = NDArray[np.float32]
+type Index = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
+type Hashes = NDArray[np.uint64]
 
 # At each end of a feature, this many values may be slips, or this share if that is more.
 STRAYS, STRAY_SHARE = 2, 0.001
@@ -93,16 +91,16 @@ class Rows(Struct, frozen=True):
         """When each price was set, or NaN."""
         return self.x[:, self.layout.day].astype(float)
 
-    def take(self, index: Index) -> "Rows":
+    def take(self, index: Index) -> Rows:
         """These rows, in this order."""
         copies = None if self.copies is None else self.copies[index]
         return Rows(pick(self.x, index), self.y[index], self.groups[index], self.layout, copies)
 
-    def plain(self) -> "Rows":
+    def plain(self) -> Rows:
         """The features alone."""
         return replace(self, x=self.x[:, : self.layout.day])
 
-    def distinct(self) -> tuple["Rows", Floats]:
+    def distinct(self) -> tuple[Rows, Floats]:
         """Each repeated row once, with a weight in proportion to its copies."""
         alike = self.groups if self.copies is None else self.copies
         first = firsts(alike)

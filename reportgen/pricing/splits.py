@@ -9,8 +9,8 @@ from math import ceil
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.model_selection import RepeatedKFold, ShuffleSplit
 
+from reportgen.pricing.libraries import RepeatedKFold, ShuffleSplit
 from reportgen.pricing.rows import Index, firsts
 
 FOLDS = 5
@@ -50,7 +50,7 @@ def sample(groups: Index, *, most: int, seed: int) -> Index:
     if len(groups) <= most:
         return np.arange(len(groups))
     numbers = _numbered(groups)
-    count = numbers.max() + 1
+    count = int(numbers.max()) + 1
     # However often rows repeat, keep enough distinct ones to learn from.
     wanted = max(most * count // len(groups), min(count, most // 4))
     return np.flatnonzero(np.random.default_rng(seed).permutation(count)[numbers] < wanted)

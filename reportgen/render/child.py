@@ -17,6 +17,10 @@ from reportgen.errors import ReportgenError
 from reportgen.processes import no_idle_threads, use_scratch
 from reportgen.render.documents import Documents, draw
 from reportgen.results import Overview, Results
+lazy from reportgen.render.html import warm_up
+lazy from reportgen.render.notation import money
+lazy from reportgen.render.pdf import to_pdf
+lazy from reportgen.render.templates import jinja
 
 # The colour and the paper that the report is likely to have.
 Look = tuple[str, str]
@@ -56,7 +60,7 @@ def warmed(
                     pickle.dump((results, list(formats)), pipe)
                 _prepare_summary()
                 drawn: Documents | ReportgenError = pickle.load(child.stdout)
-            except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            except EOFError, BrokenPipeError, pickle.UnpicklingError:
                 message = f"the renderer stopped with status {child.wait()}"
                 raise RendererStoppedError(message) from None
             if isinstance(drawn, ReportgenError):
@@ -71,18 +75,12 @@ def warmed(
 
 def _prepare_summary() -> None:
     """While the child draws, compile what the terminal and the mail will ask for."""
-    from reportgen.render.templates import jinja
-
     for name in ("summary.txt.j2", "summary.j2", "words.j2", "checks.j2"):
         jinja(None, escaped=False).get_template(name)
 
 
 def _warm_up(colour: str, paper: str, *formats: str) -> None:
     """Do all that does not depend on the results: imports, templates, style and fonts."""
-    from reportgen.render.html import warm_up
-    from reportgen.render.notation import money
-    from reportgen.render.pdf import to_pdf
-
     money(1, "USD")
     stylesheet = warm_up(colour, paper)
     if "pdf" in formats:

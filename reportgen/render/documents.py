@@ -7,6 +7,8 @@ from msgspec import Struct
 from reportgen.editions import HTML, PDF
 from reportgen.errors import PdfUnavailableError
 from reportgen.results import Overview, Results
+lazy from reportgen.render.html import Pages
+lazy from reportgen.render.pdf import to_pdf
 
 
 class Documents(Struct, frozen=True):
@@ -19,9 +21,6 @@ class Documents(Struct, frozen=True):
 
 def draw(results: Results | Overview, formats: Collection[str]) -> Documents:
     """Draw the report in this process. Without Pango, the HTML is still drawn."""
-    from reportgen.render.html import Pages
-    from reportgen.render.pdf import to_pdf
-
     pages = Pages(results)
     files = {HTML: pages.html("screen").encode()} if "html" in formats else {}
     if "pdf" not in formats:

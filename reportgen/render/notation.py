@@ -7,6 +7,8 @@ from functools import cache
 from math import floor, log10
 from unicodedata import bidirectional
 
+lazy from babel.numbers import get_currency_symbol
+
 from reportgen.results.answers.description import is_year
 from reportgen.results.data import Feature
 
@@ -78,8 +80,6 @@ def directed(share: float, above: str, below: str, *, near: float | None = None)
 def _symbol(currency: str) -> str:
     if not (currency.isascii() and currency.isalpha() and currency.isupper()):
         return currency
-    from babel.numbers import get_currency_symbol
-
     return get_currency_symbol(currency, "en")
 
 

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any
 
+lazy from weasyprint.text.fonts import FontConfiguration
+
 from reportgen.errors import InputError, PdfUnavailableError
-from reportgen.processes import with_room
 from reportgen.render.fonts import FAMILY, STYLES, font_file
 from reportgen.system import install_line
 
@@ -23,8 +24,6 @@ def _engine() -> tuple[Any, Any, Any, Any]:
         raise PdfUnavailableError(
             f"the PDF needs Pango, which is missing. To get it: {install_line()}"
         ) from None
-    from weasyprint.text.fonts import FontConfiguration
-
     fonts = FontConfiguration()
     faces = "".join(
         f'@font-face{{font-family:"{FAMILY}";font-weight:{weight};'
@@ -87,8 +86,8 @@ def to_pdf(html: str, css: str) -> tuple[bytes, tuple[str, ...]]:
         style, faults = _stylesheet(css)
         with _listening() as listener:
             page = weasyprint.HTML(string=html, url_fetcher=fetcher)
-            options = {"stylesheets": [faces, style], "pdf_variant": "pdf/ua-1"}
-            pdf = with_room(lambda: page.write_pdf(font_config=fonts, **options))
+            sheets = [faces, style]
+            pdf = page.write_pdf(font_config=fonts, stylesheets=sheets, pdf_variant="pdf/ua-1")
     except weasyprint.urls.FatalURLFetchingError as error:
         raise InputError(
             f"a template refers to something outside the report ({str(error)[:200]}). "

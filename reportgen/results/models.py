@@ -166,7 +166,7 @@ class Importance(Record, frozen=True, kw_only=True):
         """Whether the rise is more than noise."""
         return self.rise > 2 * self.noise
 
-    def ties_with(self, other: "Importance") -> bool:
+    def ties_with(self, other: Importance) -> bool:
         """Whether the two rises are too close to rank."""
         return abs(self.rise - other.rise) < 2 * hypot(self.noise, other.noise)
 

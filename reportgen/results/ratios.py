@@ -46,7 +46,7 @@ class Ratios(Metrics, frozen=True, kw_only=True):
     spans: dict[str, Span] = {}  # noqa: RUF012 (msgspec copies empty defaults)
     # How many ratios are extreme and, if any are, the same study without them.
     outliers: int | None = None
-    trimmed: "Ratios | None" = None
+    trimmed: Ratios | None = None
     # The fields below are of every row that was held out, or that has an estimate.
     by_decile: tuple[DecileRatios, ...] = ()
     tilt: Tilt | None = None
@@ -61,7 +61,7 @@ class Ratios(Metrics, frozen=True, kw_only=True):
     level_noise: float | None = None
 
     @property
-    def judged(self) -> "Ratios":
+    def judged(self) -> Ratios:
         """The study that the assessors' ranges apply to: the one without extreme ratios."""
         return self.trimmed or self
 

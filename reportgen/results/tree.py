@@ -42,8 +42,8 @@ class Node(Record, frozen=True, kw_only=True):
     threshold: float | None = None
     values: tuple[str | None, ...] = ()
     value_count: int = 0
-    yes: "Node | None" = None
-    no: "Node | None" = None
+    yes: Node | None = None
+    no: Node | None = None
 
 
 class Tree(Record, frozen=True, kw_only=True):

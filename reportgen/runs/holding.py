@@ -11,6 +11,7 @@ from reportgen.results.comparison import alarm_of
 from reportgen.runs.previous import baseline_of
 from reportgen.staging import is_taken, save_model
 from reportgen.study import Study
+lazy from reportgen.render.templates import Templates
 
 
 def written_editions(study: Study, production: Production, previous: Previous) -> list[Written]:
@@ -31,8 +32,6 @@ def written_editions(study: Study, production: Production, previous: Previous) -
         own = {m: alarm for m, alarm in alarms.items() if edition.market in (None, m)}
         words = None
         if own:
-            from reportgen.render.templates import Templates
-
             template = Templates(edition.results)
             words = template.render(
                 "email/alarms.txt.j2", alarms=own, market=edition.market

@@ -70,7 +70,7 @@ def unedited_sheets(room: Path) -> list[Path]:
         listed = dict(json.loads((room / SHEET_LIST).read_bytes()))
         # The list may have been edited, so its names count only if they are really in the folder.
         present = [path for path in (room / SHEETS).iterdir() if path.name in listed]
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return []
     return [path for path in present if holds(path, listed[path.name])]
 
@@ -93,5 +93,5 @@ def _has_own_templates(room: Path) -> bool:
     """Whether the results here were drawn with the user's templates, which may bear no mark."""
     try:
         return from_json(_start(room / RESULTS, MOST_BYTES)).presentation.templates is not None
-    except (OSError, InputError):
+    except OSError, InputError:
         return False

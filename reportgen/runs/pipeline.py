@@ -9,6 +9,10 @@ from reportgen.runs.previous import baseline_of
 from reportgen.runs.sheets import draw_sheets, with_sheets
 from reportgen.runs.single import compared_edition, guide_of, results_of
 from reportgen.study import Study
+lazy from reportgen.pricing.model_file import packed
+lazy from reportgen.runs.markets.executors import pool_for
+lazy from reportgen.runs.markets.production import produce_markets
+lazy from reportgen.tables import read_table
 
 
 def produce(
@@ -27,14 +31,8 @@ def produce(
     look = presentation.colour, presentation.paper
     with renderer(study.report.formats, look, apart=jobs > 1) as render:
         if study.data.split_by:
-            from reportgen.runs.markets.executors import pool_for
-            from reportgen.runs.markets.production import produce_markets
-
             pool = pool_for(jobs, cluster)
             return produce_markets(study, presentation, previous, pool, render, progress=progress)
-        from reportgen.pricing.model_file import packed
-        from reportgen.tables import read_table
-
         table = read_table(study)
         guide = guide_of(table, study)
         results, pricer = results_of(

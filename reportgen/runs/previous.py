@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from functools import cache
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -12,9 +11,8 @@ from reportgen.ledger.database import Ledger
 from reportgen.results import Results, compare
 from reportgen.results.comparison import alarm_of
 from reportgen.study import Study
-
-if TYPE_CHECKING:
-    from reportgen.tables.table import Table
+lazy from reportgen.runs.turnover import Marks, turnover_of
+lazy from reportgen.tables.table import Table
 
 
 def previous_results(ledger: Ledger, study: Study, slot: datetime | None = None) -> Previous:
@@ -36,10 +34,8 @@ def baseline_of(study: Study, previous: Previous, market: str | None) -> Baselin
     return previous.get(market_key(market), Baseline()) if study.file else None
 
 
-def with_changes(results: Results, table: "Table", baseline: Baseline) -> tuple[Results, bytes]:
+def with_changes(results: Results, table: Table, baseline: Baseline) -> tuple[Results, bytes]:
     """The results with what changed, and the marks by which the next run will know the rows."""
-    from reportgen.runs.turnover import Marks, turnover_of
-
     marks, alarm = Marks.of(table), alarm_of(baseline.sound, results)
     # Those who have had no report yet are told of no earlier one, unless to warn them.
     earlier = baseline.told or (baseline.sound if alarm else None)

@@ -20,6 +20,7 @@ from reportgen.runs.previous import previous_results
 from reportgen.runs.publishing import check_folder, publish
 from reportgen.staging import STAGING_PREFIX, check_model_file
 from reportgen.study import Study
+lazy from reportgen.runs.pipeline import produce
 
 
 class Start(Struct, frozen=True, kw_only=True):
@@ -63,8 +64,6 @@ def run_study(
     The lock is then held to the end of the block, so that no other run clears away or replaces
     what the caller is about to mail.
     """
-    from reportgen.runs.pipeline import produce
-
     check_destination(study, out)
     start = Start()
     previous: Previous = {}
@@ -215,7 +214,7 @@ def _earlier_markets(folder: Path) -> list[str]:
     """The market folders of the run that wrote here last."""
     try:
         earlier = from_json((folder / RESULTS).read_bytes())
-    except (OSError, InputError):
+    except OSError, InputError:
         return []
     if not isinstance(earlier, Overview):
         return []

@@ -18,6 +18,7 @@ from reportgen.render.documents import Documents
 from reportgen.results import Results
 from reportgen.results.clients import Client
 from reportgen.runs.markets.folder_names import folder_names
+lazy from reportgen.render.sheets import Sheets
 
 # They are published together, so all are held in memory: some 150 MB at this limit.
 MOST_SHEETS = 5000
@@ -121,7 +122,5 @@ def _start(scratch: str) -> None:
 
 
 def _draw(batch: Batch) -> Drawn:
-    from reportgen.render.sheets import Sheets
-
     results, clients, prepared = batch
     return list(map(Sheets(results, prepared).pdf, clients))

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
+lazy import numpy as np
 
 from reportgen.editions import PREDICTIONS, RESULTS, Baseline, Edition, Progress
 from reportgen.errors import InputError
@@ -19,22 +20,17 @@ from reportgen.runs.branding import title_of
 from reportgen.runs.previous import with_changes
 from reportgen.runs.sheets import check_sheets
 from reportgen.study import Study
+lazy from reportgen.analysis.engine import Request, analyse
+lazy from reportgen.pricing.periods import day_of
+lazy from reportgen.pricing.pricer import Pricer
+lazy from reportgen.tables.guide import Guide, read_guide
+lazy from reportgen.tables.table import Table
 
-if TYPE_CHECKING:
-    from reportgen.pricing.pricer import Pricer
-    from reportgen.tables.guide import Guide
-    from reportgen.tables.table import Table
 
-
-def guide_of(table: "Table", study: Study) -> "Guide | None":
+def guide_of(table: Table, study: Study) -> Guide | None:
     """The study's own price index, if it names one."""
     if study.analysis.index is None:
         return None
-    import numpy as np
-
-    from reportgen.pricing.periods import day_of
-    from reportgen.tables.guide import read_guide
-
     collected = study.context.collected
     if table.dates is None and collected is None:
         raise InputError("analysis.index needs dated rows, or context.collected, to start from.")
@@ -43,21 +39,19 @@ def guide_of(table: "Table", study: Study) -> "Guide | None":
 
 
 def results_of(
-    table: "Table",
+    table: Table,
     study: Study,
     presentation: Presentation,
     *,
     jobs: int,
     progress: Progress,
-    guide: "Guide | None",
+    guide: Guide | None,
     market: str | None = None,
     models: Mapping[str, Any] | None = None,
     detailed: int = LISTED,
     keep: bool = False,
-) -> "tuple[Results, Pricer | None]":
+) -> tuple[Results, Pricer | None]:
     """Analyse a table as of now. There is a pricer if there are clients, or it is to be kept."""
-    from reportgen.analysis.engine import Request, analyse
-
     if table.clients and study.report.sheets:
         detailed = len(table.clients.names)
         check_sheets(detailed)
@@ -77,7 +71,7 @@ def results_of(
 
 
 def compared_edition(
-    results: Results, table: "Table", render: Renderer, baseline: Baseline | None
+    results: Results, table: Table, render: Renderer, baseline: Baseline | None
 ) -> Edition:
     """Draw the report with what changed. Only a run that is recorded has a `baseline`."""
     if baseline is None:

@@ -40,14 +40,14 @@ class Marks(Struct, frozen=True):
     columns: dict[str, NDArray[np.uint8]]
 
     @classmethod
-    def of(cls, table: Table) -> "Marks":
+    def of(cls, table: Table) -> Marks:
         """Mark a table."""
         chosen = list(table.kinds.items())[:MOST_COLUMNS]
         columns = {f"{kind} {name}": _marked(table.features[name]) for name, kind in chosen}
         return cls(table.prices.astype("<f4"), columns)
 
     @classmethod
-    def read(cls, raw: bytes) -> "Marks":
+    def read(cls, raw: bytes) -> Marks:
         """Read what `to_bytes` wrote."""
         header, _, body = raw.partition(b"\n")
         names = json.loads(header)
@@ -109,7 +109,7 @@ def turnover_of(
     )
 
 
-def _marked(column: "pd.Series[float]") -> NDArray[np.uint8]:
+def _marked(column: pd.Series[float]) -> NDArray[np.uint8]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         labels = np.array([*map(label_key, column.cat.categories), ""], dtype=object)
         hashes = pd.util.hash_array(labels)[column.cat.codes.to_numpy()]
@@ -191,7 +191,7 @@ def _leans(table: Table, results: Results, new: Flags, kept: Flags) -> tuple[Lea
     return tuple(filter(None, found))[:LEANS_TOLD]
 
 
-def _lean(table: Table, name: str, new: "pd.Series[float]", old: "pd.Series[float]") -> Lean | None:
+def _lean(table: Table, name: str, new: pd.Series[float], old: pd.Series[float]) -> Lean | None:
     if min(len(new), len(old)) < FEW_FOR_MIX:
         return None
     limit = max(DRIFT_DISTANCE, DRIFT_NOISE * sqrt(1 / len(new) + 1 / len(old)))

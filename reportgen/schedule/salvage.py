@@ -18,7 +18,7 @@ def salvage(file: Path) -> Study | None:
         settings = tomllib.loads(file.read_text(encoding="utf-8-sig"))
         sound = {table: settings[table] for table in NEEDED_FOR_ALERTS}
         study = make_study(sound | {"data": {"source": file.name}}, folder=file.absolute().parent)
-    except (OSError, ValueError, KeyError, InputError):
+    except OSError, ValueError, KeyError, InputError:
         return None
     study = replace(study, file=file.absolute())
     return study if has_ledger(study.home) else None

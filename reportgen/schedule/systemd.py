@@ -52,7 +52,7 @@ def install(job: Job) -> str:
             path.write_text(text, encoding="utf-8")
         call("systemctl", "--user", "daemon-reload")
         call("systemctl", "--user", "enable", "--now", f"{job.name}.timer")
-    except (ReportgenError, OSError):
+    except ReportgenError, OSError:
         for path in new:
             path.unlink(missing_ok=True)
         raise

@@ -16,6 +16,7 @@ from reportgen.editions import Previous, Production
 from reportgen.errors import ReportgenError, cause_of
 from reportgen.processes import become_worker, scratch_folder
 from reportgen.study import Study
+lazy from reportgen.runs.pipeline import produce
 
 # How soon a request to stop is noticed.
 POLL_SECONDS = 0.1
@@ -57,7 +58,7 @@ def _ask_worker(
             if not worker.is_alive() and not line.poll():
                 raise EOFError
         answer: Production | ReportgenError = line.recv()
-    except (EOFError, OSError):
+    except EOFError, OSError:
         # systemd signals the whole service, and the worker may be the first to notice.
         if stop.wait(POLL_SECONDS):
             raise Stopped from None
@@ -80,8 +81,6 @@ def _work(line: Connection, scratch: str) -> None:
         # A group of its own lets one signal end its workers too.
         os.setpgid(0, 0)
     become_worker(scratch, lambda: _kill_group(os.getpid()))
-    from reportgen.runs.pipeline import produce
-
     with suppress(EOFError, BrokenPipeError):
         study, previous = line.recv()
         cluster = study.schedule.cluster if study.schedule else None

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
+lazy import idna
 
 from reportgen.spelling import label_key
 from reportgen.study.secrets import WithPassword
@@ -58,8 +59,6 @@ def _ascii_domain(domain: str) -> str:
     if domain.isascii():
         return domain
     # Python's own codec turns straße.de into strasse.de, which is someone else's.
-    import idna
-
     try:
         return idna.encode(domain, uts46=True).decode()
     except UnicodeError:

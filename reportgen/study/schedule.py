@@ -2,8 +2,10 @@
 
 from datetime import UTC, datetime, tzinfo
 from typing import Annotated
+lazy from zoneinfo import ZoneInfo, available_timezones
 
 from msgspec import Meta
+lazy from cronsim import CronSim, CronSimError
 
 from reportgen.errors import did_you_mean
 from reportgen.study.section import Section
@@ -40,13 +42,9 @@ class Schedule(Section, frozen=True, kw_only=True):
     @property
     def zone(self) -> tzinfo:
         """The zone whose wall clock the expression reads."""
-        from zoneinfo import ZoneInfo
-
         return ZoneInfo(self.timezone)
 
     def _check_cron(self) -> None:
-        from cronsim import CronSim, CronSimError
-
         # cronsim would take a sixth field for seconds, and shift the meaning of the others.
         if len(self.expression.split()) != 5:
             raise ValueError(
@@ -63,9 +61,7 @@ class Schedule(Section, frozen=True, kw_only=True):
     def _check_zone(self) -> None:
         try:
             _ = self.zone
-        except (KeyError, ValueError, OSError):
-            from zoneinfo import available_timezones
-
+        except KeyError, ValueError, OSError:
             hint = did_you_mean(self.timezone, sorted(available_timezones()))
             raise ValueError(
                 f'timezone "{self.timezone}" is unknown.{hint or " Write it like Europe/Paris."}'

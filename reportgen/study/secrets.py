@@ -2,6 +2,8 @@
 
 import os
 from pathlib import Path
+lazy import shlex
+lazy import subprocess
 
 from reportgen.errors import InputError
 from reportgen.study.section import Section
@@ -36,8 +38,6 @@ class WithPassword(Section, frozen=True, kw_only=True):
         """`password_command` as a program and its arguments. No shell sees them."""
         if not isinstance(self.password_command, str):
             return self.password_command or ()
-        import shlex
-
         # Backslashes separate folders on Windows, and escape nothing.
         command = self.password_command
         return tuple(shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command))
@@ -70,8 +70,6 @@ class WithPassword(Section, frozen=True, kw_only=True):
 
 
 def _output_of(command: tuple[str, ...], folder: Path | None, origin: str) -> bytes:
-    import subprocess
-
     try:
         done = subprocess.run(
             command,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,9 +20,9 @@ from reportgen.results.data import Source
 from reportgen.tables.characters import as_typed, is_ascii
 from reportgen.tables.limits import MAX_CELL_BYTES, cell_too_long
 
-Floats: TypeAlias = NDArray[np.float64]
-Mask: TypeAlias = NDArray[np.bool_]
-Indices: TypeAlias = NDArray[np.signedinteger[Any]]
+type Floats = NDArray[np.float64]
+type Mask = NDArray[np.bool_]
+type Indices = NDArray[np.signedinteger[Any]]
 
 _PADDING = " \t\r\n\x00\x1a\xa0\u2007\u202f\u3000\u200b\ufeff"
 # What programs write for an empty cell. "NA" and "None" are also real categories.
@@ -94,14 +94,14 @@ class Cells(Struct, frozen=True, dict=True):
 
     def share(self, chosen: Mask) -> float:
         """The part of the filled rows that hold one of the chosen distinct values."""
-        return float(self.counts[chosen].sum() / max(1, self.counts.sum()))
+        return float(self.counts[chosen].sum() / max(1, int(self.counts.sum())))
 
     def spread(self, values: NDArray[Any], empty: object) -> NDArray[Any]:
         """One value for each row, from one for each distinct value."""
         rows: NDArray[Any] = np.append(values, np.array([empty], values.dtype))[self.codes]
         return rows
 
-    def take(self, rows: Indices | Mask | slice) -> "Cells":
+    def take(self, rows: Indices | Mask | slice) -> Cells:
         """These rows alone, with no distinct value left unused."""
         codes = self.codes[rows]
         used = np.zeros(len(self.distinct) + 1, bool)
@@ -113,12 +113,12 @@ class Cells(Struct, frozen=True, dict=True):
         stored = None if self.stored is None else self.stored[used]
         return replace(self, codes=codes, distinct=self.distinct.filter(used), stored=stored)
 
-    def sample(self) -> "Cells":
+    def sample(self) -> Cells:
         """A few filled rows from all over the column, or all of it if that is as quick."""
         return self if len(self.distinct) <= SAMPLE else self._sample
 
     @cached_property
-    def _sample(self) -> "Cells":
+    def _sample(self) -> Cells:
         filled = np.flatnonzero(self.codes >= 0)
         return self.take(filled[:: len(filled) // SAMPLE])
 
@@ -222,7 +222,7 @@ def _trimmed(text: pa.Array) -> pa.Array:
 
 def recoded(codes: Indices, new: Indices) -> Indices:
     """The codes, each changed to the `new` one in its place. An empty cell stays so."""
-    return np.append(new, np.int32(-1))[codes]
+    return np.asarray(np.append(new, np.int32(-1))[codes])
 
 
 def from_arrow(name: str, values: pa.Array | pa.ChunkedArray) -> Cells:
@@ -242,7 +242,7 @@ def from_arrow(name: str, values: pa.Array | pa.ChunkedArray) -> Cells:
         return Cells(name, codes, distinct, np.asarray(distinct, dtype=np.float64))
     try:
         return from_text(name, values)
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowInvalid, pa.ArrowNotImplementedError:
         return from_objects(name, values.to_pylist())
 
 

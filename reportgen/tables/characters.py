@@ -10,6 +10,7 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import ftfy
 
 # Garbling turns one character into several, of which one may have become a space.
 _SEVERAL = r"[^\x00-\x7f]{2}|[ÂÃ] "
@@ -31,8 +32,6 @@ def mended(text: str) -> str:
     """Text as it was before a program decoded it wrongly: "mÂ²" is "m²"."""
     if text.isascii() or not re.search(_SEVERAL, text):
         return text
-    import ftfy
-
     # A lone sign, such as the 억 of "5ì–µ", is too little for ftfy to go by, but a digit vouches.
     if re.search(r"\d ?[Â-ï][^\x00-\x7f]|[Â-ï][^\x00-\x7f]{1,2} ?\d", text):
         with suppress(UnicodeError):

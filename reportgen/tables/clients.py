@@ -61,7 +61,7 @@ class ClientCells(Struct, frozen=True):
             )
         return self.columns[header.index(found[0])] if found else None
 
-    def take(self, rows: Indices) -> "ClientCells":
+    def take(self, rows: Indices) -> ClientCells:
         """These clients alone."""
         names, named = ([own[row] for row in rows.tolist()] for own in (self.names, self.named))
         return ClientCells(self.source, names, named, [cells.take(rows) for cells in self.columns])

@@ -71,7 +71,7 @@ class Table(Struct, frozen=True, kw_only=True, dict=True):
     key_column: str | None = None
     item_keys: NDArray[np.uint64] | None = None
     # Free text to learn words from. These columns are not among the `features`.
-    texts: "dict[str, pd.Categorical[Any]]" = {}
+    texts: dict[str, pd.Categorical[Any]] = {}
     text_forms: tuple[Form, ...] = ()
     doubts: tuple[Doubt, ...] = ()
     # The features that speak of who people are, such as their sex or religion.

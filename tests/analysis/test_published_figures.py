@@ -76,6 +76,6 @@ def test_assessors_tables(shared, name, expected, outside):
     columns = table.sale_price.to_numpy(), table.estimate.to_numpy()
     study = ratio_study(*columns, homes=True)
     figures = study.median_ratio, study.cod, study.prd, study.prb
-    assert tuple(map(round, figures, (4, 3, 4, 4))) == expected
+    assert tuple(map(round, figures, (4, 3, 4, 4), strict=True)) == expected
     assert study.outside == outside
     assert ratio_study(*columns, homes=False).outside is None

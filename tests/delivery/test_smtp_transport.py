@@ -1,5 +1,4 @@
 import socket
-import ssl
 import subprocess
 import time
 from base64 import b64encode
@@ -213,23 +212,14 @@ def test_552_to_an_address_is_temporary_and_to_the_message_final(server):
     assert carry(courier_to(server))[ANN].startswith("refused")
 
 
-def test_a_plain_authority_under_strict_rules_is_named_as_the_cause(
-    start_server, tmp_path, monkeypatch
-):
+def test_a_plain_authority_under_strict_rules_is_named_as_the_cause(start_server, tmp_path):
     """An authority as `openssl req -x509` makes it, which has no key usage."""
-    key, pem, usual = tmp_path / "key.pem", tmp_path / "ca.pem", ssl.create_default_context
+    key, pem = tmp_path / "key.pem", tmp_path / "ca.pem"
     command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=Office"]
     subprocess.run([*command, "-keyout", key, "-out", pem], check=True, capture_output=True)
     server = start_server(
         "starttls", authority=trustme.CA.from_pem(pem.read_bytes(), key.read_bytes())
     )
-
-    def as_in_python_3_13(**options):
-        context = usual(**options)
-        context.verify_flags |= ssl.VERIFY_X509_STRICT
-        return context
-
-    monkeypatch.setattr(ssl, "create_default_context", as_in_python_3_13)
     outcome = carry(courier_to(server))[ANN]
     assert "does not include key usage extension" in outcome
-    assert ("3.13" in outcome, "ca_file" in outcome, server.inbox) == (True, False, [])
+    assert ("X.509" in outcome, "ca_file" in outcome, server.inbox) == (True, False, [])

@@ -71,7 +71,7 @@ def capped_target(r: Results, evidence: Evidence) -> Check:
     prices = evidence.table.prices
     counts = np.unique(prices, return_counts=True)[1]
     share = float(counts[-1] / len(prices))
-    piled = counts[-1] >= max(5, 3 * counts[-6:-1].max(initial=0))
+    piled = counts[-1] >= max(5, 3 * int(counts[-6:-1].max(initial=0)))
     fired = bool(piled and share >= CAPPED_SHARE)
     return judged(fired, "warning", share, CAPPED_SHARE)
 

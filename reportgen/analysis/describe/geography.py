@@ -39,7 +39,7 @@ def map_of(
         return None
     grid = np.floor(km / cell_km).astype(np.intp)
     codes, corner, across = _numbered(grid)
-    count, tested = codes.max() + 1, ~np.isnan(errors[known])
+    count, tested = int(codes.max()) + 1, ~np.isnan(errors[known])
     found = levels(adjusted[known], codes, count, items)
     error = medians(errors[known][tested], codes[tested], count)
     judged = np.bincount(clusters(codes[tested], items[tested])[1], minlength=count)

@@ -123,7 +123,7 @@ def fit(terms: list[Term], rows: Index, prices: Floats, places: Index, items: In
     everything[kept] = weights
     return Hedonic(
         terms=terms,
-        spans=list(map(slice, ends, ends[1:])),
+        spans=list(map(slice, ends[:-1], ends[1:], strict=True)),
         rows=rows,
         misses=pulls,
         design=design,

@@ -95,7 +95,7 @@ def _bands(table: Table, name: str) -> tuple[Band, ...]:
         lower, median, upper = np.quantile(table.prices[rows], [0.25, 0.5, 0.75]).tolist()
         prices = partial(Band, rows=len(rows), lower=lower, median=median, upper=upper)
         if ranks is None:
-            bands.append(prices(value=str(column.cat.categories[band])))
+            bands.append(prices(value=str(column.cat.categories[int(band)])))
         else:
             values = np.quantile(column.to_numpy()[rows], [0, 0.5, 1], method="lower").tolist()
             bands.append(prices(value=values[1], span=(values[0], values[2])))

@@ -101,7 +101,7 @@ def _describe_feature(table: Table, name: str) -> Feature:
 
 def _histogram(prices: NDArray[np.float64], lower: float, upper: float) -> Histogram:
     """Bin the prices, leaving out a far tail that would squeeze the rest into one bar."""
-    low, high = np.quantile(prices, [0.01, 0.99], method="nearest")
+    low, high = np.quantile(prices, [0.01, 0.99], method="nearest").tolist()
     if low == high:
         low, high = prices.min(), prices.max()
     if reach := 4 * (upper - lower):

@@ -33,11 +33,11 @@ class Levels(Struct, frozen=True):
     rows: Index
     items: Index
 
-    def take(self, groups: Index) -> "Levels":
+    def take(self, groups: Index) -> Levels:
         """These groups, in this order."""
         return Levels(*(values[groups] for values in astuple(self)))
 
-    def widened(self, variance: Floats) -> "Levels":
+    def widened(self, variance: Floats) -> Levels:
         """With a further, independent doubt."""
         return replace(self, noise=np.sqrt(self.noise**2 + variance))
 
@@ -69,7 +69,7 @@ def medians(values: Floats, codes: Index, count: int) -> Floats:
     ranked, sizes = np.append(values[order], np.nan), np.bincount(codes, minlength=count)
     starts = np.cumsum(sizes) - sizes
     halfway = (ranked[starts + (sizes - 1) // 2] + ranked[starts + sizes // 2]) / 2
-    return np.where(sizes > 0, halfway, np.nan)
+    return np.asarray(np.where(sizes > 0, halfway, np.nan))
 
 
 def clusters(codes: Index, items: Index) -> tuple[Index, Index]:

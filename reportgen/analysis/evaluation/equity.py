@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import log
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -31,10 +31,8 @@ MEDIAN_NOISE = 1.25
 TENTHS = 10
 MOST_AREAS, RERANKED_ROWS = 200, 15_000
 
-Studied = TypeVar("Studied", bound=Ratios)
 
-
-def with_equity(
+def with_equity[Studied: Ratios](
     study: Studied, table: Table, areas: Labels | None, rows: Index, estimates: Floats
 ) -> Studied:
     """The study with its figures by value and by area, from the estimates for these rows."""
@@ -109,7 +107,7 @@ def stand_apart(found: Levels) -> tuple[float, NDArray[np.bool_]]:
     return float(np.exp(found.median[usual])), sure & large
 
 
-def _by_decile(
+def _by_decile[Studied: Ratios](
     study: Studied, actual: Floats, estimates: Floats, logs: Floats, items: Index
 ) -> Studied:
     """Rank on the mean of price and estimate, as PRB does.

@@ -56,5 +56,5 @@ def permutation_importance(
         noise = float(bootstrap.means(rises).std())
         return Importance(features=names, rise=float(rises.mean()), noise=noise)
 
-    ranked = sorted(map(importance, groups, moves, shuffled), key=lambda found: -found.rise)
+    ranked = sorted(map(importance, groups, moves, shuffled, strict=True), key=lambda i: -i.rise)
     return tuple(ranked), min(count, len(test))

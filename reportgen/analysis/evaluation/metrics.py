@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from msgspec.structs import asdict
@@ -18,8 +18,6 @@ RESAMPLES = 500
 SLOW_RESAMPLES = 200
 # Past this many rows the bootstrap draws this many, and its interval is narrowed to match.
 RESAMPLED_ROWS = 1000
-
-Scored = TypeVar("Scored", bound=Metrics)
 
 
 def measure(actual: Floats, predicted: Floats) -> Metrics:
@@ -39,7 +37,9 @@ def measure(actual: Floats, predicted: Floats) -> Metrics:
     )
 
 
-def scored(kind: type[Scored], actual: Floats, predicted: Floats, **fields: Any) -> Scored:
+def scored[Scored: Metrics](
+    kind: type[Scored], actual: Floats, predicted: Floats, **fields: Any
+) -> Scored:
     """Build a record that extends the metrics with further fields."""
     return kind(**asdict(measure(actual, predicted)) | fields)
 

@@ -48,7 +48,8 @@ def neighbour_means(known: Floats, prices: Floats, asked: Floats) -> Floats:
     window = window.clip(0, len(values) - 1)
     distance = np.where(exists, np.abs(values[window] - points[:, None]), np.inf)
     order = np.argsort(distance, axis=1)
-    distance, window = (np.take_along_axis(a, order, axis=1) for a in (distance, window))
+    distance = np.take_along_axis(distance, order, axis=1)
+    window = np.take_along_axis(window, order, axis=1)
     last = (np.cumsum(counts[window], axis=1) >= NEIGHBOURS).argmax(axis=1)
     radius = np.take_along_axis(distance, last[:, None], axis=1)
     # 0.3 - 0.2 and 0.2 - 0.1 are one distance, whatever floating point makes of them.

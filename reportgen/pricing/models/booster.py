@@ -1,14 +1,12 @@
 """LightGBM's trees, and the text that stands for them in a model file."""
 
 import re
-from types import ModuleType
 from typing import Any, Self
 
 import numpy as np
 
-from reportgen.errors import ReportgenError
 from reportgen.pricing.rows import Floats, Matrix
-from reportgen.system import install_line
+lazy from reportgen.pricing.libraries import load_lightgbm
 
 MOST_TREES, MOST_LEAVES, MOST_FEATURES = 2000, 256, 20_000
 _HEAD = (
@@ -18,14 +16,6 @@ _HEAD = (
 _WHOLE = ("split_feature", "decision_type", "left_child", "right_child")
 # A numeric split, by where it sends gaps and by what counts as one.
 _DECISIONS = (0, 2, 4, 6, 8, 10)
-
-
-def _lightgbm() -> ModuleType:
-    try:
-        import lightgbm
-    except OSError:
-        raise ReportgenError(f"OpenMP is missing. To get it: {install_line()}") from None
-    return lightgbm
 
 
 class Booster:
@@ -40,7 +30,7 @@ class Booster:
     ) -> Self:
         """Fit the trees."""
         settings |= {"deterministic": True, "num_threads": 1, "verbose": -1}
-        lightgbm = _lightgbm()
+        lightgbm = load_lightgbm()
         data = lightgbm.Dataset(features, outcome, weight=weights, params=settings)
         grown = lightgbm.train(settings, data, rounds, keep_training_booster=True)
         return cls(grown.free_dataset())
@@ -63,7 +53,7 @@ class Booster:
     def read(cls, text: str) -> Self:
         """LightGBM trusts what it loads, so it gets only text that was written anew."""
         checked = _rewritten(text)
-        return cls(_lightgbm().Booster(model_str=checked))
+        return cls(load_lightgbm().Booster(model_str=checked))
 
 
 def _rewritten(text: str) -> str:

@@ -35,7 +35,7 @@ def apart(points: Floats | Matrix) -> Matrix:
 
 def likeness(distances: Floats | Matrix) -> Matrix:
     """The correlation of two items' surprises."""
-    return np.exp(np.negative(distances, dtype=np.float32))
+    return np.asarray(np.exp(np.negative(distances, dtype=np.float32)))
 
 
 def factored(alike: Matrix, noise: Floats) -> Matrix:

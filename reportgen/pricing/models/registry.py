@@ -1,6 +1,6 @@
 """The built-in models, in the report's order."""
 
-from typing import TypeAlias, get_args
+from typing import get_args
 
 from reportgen.pricing.models.base import Model
 from reportgen.pricing.models.boosting import Boosting
@@ -10,7 +10,7 @@ from reportgen.pricing.models.simple import Curves, Mean, Median
 from reportgen.pricing.models.tree import Tree
 
 # To add a model, name its class here.
-BuiltIn: TypeAlias = Median | Mean | Tree | Curves | Nearest | Kriging | Boosting
+BuiltIn = Median | Mean | Tree | Curves | Nearest | Kriging | Boosting
 
 MODELS: dict[str, type[Model]] = {kind.__struct_config__.tag: kind for kind in get_args(BuiltIn)}
 BLEND = "blend"

@@ -8,6 +8,7 @@ import pandas as pd
 from reportgen.pricing.models.base import Asked, Model, Training
 from reportgen.pricing.models.encoding import Encoder
 from reportgen.pricing.rows import Floats, Matrix, Rows
+lazy from reportgen.pricing.libraries import clone
 
 
 class Median(Model, frozen=True, tag="baseline"):
@@ -55,8 +56,6 @@ class Custom(Model, frozen=True):
     @classmethod
     def of(cls, estimator: Any, rows: Rows) -> Self:
         """Fit a clone."""
-        from sklearn.base import clone
-
         model = cls(clone(estimator), Encoder.fit(rows, rows.y), rows.layout.names)
         model.estimator.fit(model._frame(rows.x), rows.y)
         return model

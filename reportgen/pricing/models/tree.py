@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.pricing.models.base import Asked, Model, Training
 from reportgen.pricing.models.encoding import Encoder, encode, means_of, median_of
 from reportgen.pricing.rows import Floats, Index, Matrix, Rows
+lazy from reportgen.pricing.libraries import DecisionTreeRegressor, config_context
 
 _THREAD = threading.local()
 
@@ -25,9 +26,6 @@ class PriceTree:
     """scikit-learn's tree, with categories ordered by mean price and gaps set to the median."""
 
     def __init__(self, rows: Rows, *, depth: int, seed: int) -> None:
-        from sklearn import config_context
-        from sklearn.tree import DecisionTreeRegressor
-
         self.depth, self._source, self._means = depth, rows.x, means_of(rows, rows.y)
         tree = DecisionTreeRegressor(max_depth=depth, random_state=_seeded(seed))
         # On small tables the checks cost more than the fit.

@@ -19,6 +19,8 @@ from matplotlib.ft2font import LoadFlags
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 from msgspec import Struct
+lazy from matplotlib.backends.backend_agg import RendererAgg
+lazy from matplotlib.image import imsave
 
 from reportgen.render.fonts import FAMILY, font_file
 from reportgen.render.palette import Palette
@@ -234,9 +236,6 @@ class Plot:
 
     def png(self, scale: int = 4) -> bytes:
         """The chart as a picture on white, with this many pixels to the point."""
-        from matplotlib.backends.backend_agg import RendererAgg
-        from matplotlib.image import imsave
-
         width, height = (round(scale * side) for side in self.size)
         renderer: Any = RendererAgg(width, height, 72 * scale)  # type: ignore[no-untyped-call]
         renderer.draw_path(

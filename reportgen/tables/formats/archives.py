@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import IO
+lazy import gzip
 
 from reportgen.errors import InputError
 from reportgen.tables.formats.parts import short_names, table_names
@@ -60,8 +61,6 @@ def unpacked(content: list[bytes], name: str) -> Iterator[tuple[str, list[bytes]
 def _inflated(raw: bytes, name: str) -> bytes:
     if not raw.startswith(_GZIP):
         return raw
-    import gzip
-
     return read_within_limit(gzip.GzipFile(fileobj=io.BytesIO(raw)), name)
 
 

@@ -6,6 +6,8 @@ import io
 import re
 from pathlib import Path
 
+lazy import chardet
+
 from reportgen.errors import InputError
 from reportgen.results.data import Source
 from reportgen.study.data import unreadable
@@ -16,6 +18,7 @@ from reportgen.tables.formats.frames import read_json, read_parquet, read_stata
 from reportgen.tables.formats.header import Expected
 from reportgen.tables.formats.parts import joined
 from reportgen.tables.limits import check_bytes
+lazy from reportgen.tables.formats.workbook import read_workbook
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 # Before release 13, Stata wrote its format's number, the byte order and a 1.
@@ -59,8 +62,6 @@ def _read_part(
     raw = content.pop()
     sha256 = sha256 or hashlib.sha256(raw).hexdigest()
     if raw.startswith((ZIP, _OLD_EXCEL)):
-        from reportgen.tables.formats.workbook import read_workbook
-
         return read_workbook(raw, Source(name=name, sha256=sha256), expected, sheet)
     if sheet is not None:
         raise InputError(f"{name} is not a workbook, so --sheet does not apply to it.")
@@ -90,8 +91,6 @@ def _has_signs(raw: bytes) -> bool:
 def _as_utf8(raw: bytes, name: str, encoding: str | None) -> tuple[bytes, str]:
     plain = raw.isascii()
     if encoding is None:
-        import chardet
-
         era = chardet.EncodingEra.MODERN_WEB
         encoding = chardet.detect(
             raw,

@@ -6,11 +6,14 @@ import struct
 import warnings
 from collections.abc import Iterator
 from typing import Any
+lazy import json
 
 import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+lazy import pyarrow.json
+lazy from pyarrow.parquet import ParquetFile
 
 from reportgen.errors import InputError
 from reportgen.results.data import Source
@@ -44,7 +47,7 @@ def _from_frame(frame: pd.DataFrame, name: str) -> list[Cells]:
             # Arrow takes several times as long over a Series as over its numbers.
             bare = isinstance(values.dtype, np.dtype) and values.dtype.kind in "if"
             array = pa.array(values.to_numpy() if bare else values, from_pandas=True)
-        except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+        except pa.ArrowException, OverflowError, TypeError, UnicodeError:
             array = None
         if array is None or _is_pandas_own(array.type):
             columns.append(from_objects(label, [*map(_plain, values.tolist())]))
@@ -68,8 +71,6 @@ def _is_pandas_own(kind: pa.DataType) -> bool:
 
 def read_parquet(raw: bytes, source: Source) -> Grid:
     """Read a Parquet file, one column at a time."""
-    from pyarrow.parquet import ParquetFile
-
     try:
         file = ParquetFile(pa.BufferReader(raw))
         facts = file.metadata
@@ -125,8 +126,6 @@ def read_json(text: bytes, source: Source) -> Grid:
 
 def _json_lines(text: bytes, name: str) -> pa.Table:
     """Arrow gives every row a place for every key, so the keys are counted on the way."""
-    import pyarrow.json
-
     tables, keys, rows = [], set[str](), 0
     for lines in re.finditer(rb"(?:[^\n]+\n*){1,1000}", text):
         tables.append(pyarrow.json.read_json(pa.BufferReader(lines[0])))
@@ -148,8 +147,6 @@ def _from_table(table: pa.Table) -> list[Cells]:
 
 
 def _records(text: bytes, name: str) -> list[dict[str, Any]]:
-    import json
-
     try:
         try:
             found = msgspec.json.Decoder().decode_lines(text)

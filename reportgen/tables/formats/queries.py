@@ -76,7 +76,7 @@ def _from_postgres(
         if address.count("@") > 1:
             raise ValueError
         url = sqlalchemy.make_url(f"postgresql+psycopg://{address}")
-    except (ValueError, sqlalchemy.exc.ArgumentError):
+    except ValueError, sqlalchemy.exc.ArgumentError:
         raise InputError(
             "data.source is not of the form postgresql://user@host:5432/database. "
             "Give the password through data.password_env, or write its @ as %40."
@@ -130,7 +130,7 @@ def _collect(
         for part, values in zip(parts, zip(*batch, strict=True), strict=True):
             try:
                 part.append(pa.array(values))
-            except (pa.ArrowException, OverflowError, TypeError):
+            except pa.ArrowException, OverflowError, TypeError:
                 part.append(values)
     return [_column(name, part) for name, part in zip(unique_names(names), parts, strict=True)]
 
@@ -139,6 +139,6 @@ def _column(name: str, parts: list[Any]) -> Cells:
     try:
         tables = [pa.table({"values": part}) for part in parts]
         return from_arrow(name, pa.concat_tables(tables, promote_options="permissive")["values"])
-    except (pa.ArrowException, OverflowError, TypeError):
+    except pa.ArrowException, OverflowError, TypeError:
         lists = (part if isinstance(part, tuple) else part.to_pylist() for part in parts)
         return from_objects(name, [value for values in lists for value in values])

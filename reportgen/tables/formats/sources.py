@@ -13,6 +13,7 @@ from reportgen.tables.formats.frames import read_frame
 from reportgen.tables.formats.parts import find_files, joined, short_names
 from reportgen.tables.names import fold
 from reportgen.tables.values.prices import is_price_name
+lazy from reportgen.tables.formats.queries import read_query
 
 
 def table_grid(study: Study, frame: pd.DataFrame | None) -> Grid:
@@ -21,8 +22,6 @@ def table_grid(study: Study, frame: pd.DataFrame | None) -> Grid:
     if frame is not None:
         return read_frame(frame, Path(data.source).name)
     if "://" in data.source:
-        from reportgen.tables.formats.queries import read_query
-
         return read_query(data, study.file.parent if study.file else Path.cwd())
     if data.query is not None:
         raise InputError("data.query needs a database as its source, such as sqlite:///sales.db.")

@@ -21,12 +21,12 @@ class Bearing(Struct, frozen=True):
     logs: Floats
 
     @classmethod
-    def of(cls, prices: Floats, rows: Indices) -> "Bearing":
+    def of(cls, prices: Floats, rows: Indices) -> Bearing:
         """Sample these rows."""
         rows = drawn(rows, SAMPLE_ROWS)
         return cls(rows, np.log(prices[rows]))
 
-    def thinned(self, most: int) -> "Bearing":
+    def thinned(self, most: int) -> Bearing:
         """At most so many of the rows, evenly spaced."""
         step = len(self.rows) // most + 1
         return Bearing(self.rows[::step], self.logs[::step])
@@ -68,7 +68,7 @@ def rough_prices(
     """Log prices from a sum of steps, one for each column: for the sample, and for `rows`."""
     both, count = np.concatenate([bearing.rows, rows]), len(bearing.rows)
     merits = [explained(_steps(c, bearing.rows, count), bearing.logs) for c in columns]
-    best = [i for i in np.argsort(merits, kind="stable")[::-1][:MOST_COLUMNS] if merits[i]]
+    best = [i for i in np.argsort(merits, kind="stable")[::-1][:MOST_COLUMNS].tolist() if merits[i]]
     steps = [_steps(columns[index], both, count) for index in best]
     fitted = np.full(len(both), np.median(bearing.logs))
     for step in steps * 2:

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 from msgspec.structs import replace
+lazy from scipy.sparse import coo_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from reportgen.tables import headings
 from reportgen.tables.cells import MISSING, Cells, Indices
@@ -129,9 +131,6 @@ def _chance(codes: Indices) -> float:
 
 def item_groups(names: Cells, copies: Indices) -> Indices:
     """One number for each item, joining the rows that share a name or copy one another."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     named, distinct = np.flatnonzero(names.codes >= 0), int(copies.max()) + 1
     size = distinct + len(names.distinct)
     ends = copies[named], distinct + names.codes[named]

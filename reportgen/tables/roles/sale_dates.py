@@ -174,7 +174,7 @@ def days_of(columns: Sequence[Column]) -> Floats:
         elapsed.astype(np.int64).astype("datetime64[M]").astype("datetime64[D]").astype(np.float64)
     )
     middle = np.minimum(days + np.where(np.isnan(months), 0, 14), today())
-    return np.where(known, middle, np.nan)
+    return np.asarray(np.where(known, middle, np.nan))
 
 
 def find_coordinates(columns: Sequence[Column]) -> tuple[str, str] | None:

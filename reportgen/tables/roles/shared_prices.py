@@ -93,7 +93,7 @@ def _ranks(values: Floats) -> Indices:
 
 def _joined(one: Indices, other: Indices) -> Indices:
     pairs = one.astype(np.int64) * (int(other.max(initial=0)) + 1) + other
-    return pd.factorize(pairs)[0].astype(np.int32)
+    return np.asarray(pd.factorize(pairs)[0], np.int32)
 
 
 def _distinct(groups: Indices, values: Indices) -> Indices:

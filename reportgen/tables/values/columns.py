@@ -74,7 +74,7 @@ class Column(Written, frozen=True):
         gaps = values < 0 if self.labelled else np.isnan(values)
         return gaps if self.blank is None else gaps & self.blank[self.codes[rows]]
 
-    def categories(self, rows: Indices | slice = slice(None)) -> "pd.Categorical[Any]":
+    def categories(self, rows: Indices | slice = slice(None)) -> pd.Categorical[Any]:
         """These rows as a categorical with none but their own labels."""
         positions = np.asarray(self.lookup[self.codes[rows]], np.int32)
         used = np.bincount(positions + 1, minlength=len(self.labels) + 1)[1:] > 0

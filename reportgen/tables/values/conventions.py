@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -15,8 +14,6 @@ from reportgen.tables.cells import Cells
 from reportgen.tables.names import words
 from reportgen.tables.values.dates import Dates, Order, find_dates
 from reportgen.tables.values.numerals import Mark, Numerals, may_hold_numbers, read_numerals
-
-T = TypeVar("T")
 
 
 class Conventions(Struct, frozen=True):
@@ -82,7 +79,7 @@ def _speaks_for_file(numerals: Numerals) -> bool:
     return len(numerals.affixes) <= 8 and cells.share(np.isfinite(numerals.values("."))) > 0.5
 
 
-def _agreed(answers: Iterable[T | None]) -> T | None:
+def _agreed[T](answers: Iterable[T | None]) -> T | None:
     """The answer of at least twice as many columns as gave the other."""
     votes = Counter(answer for answer in answers if answer is not None)
     return next((answer for answer, count in votes.items() if 3 * count >= 2 * votes.total()), None)

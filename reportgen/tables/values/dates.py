@@ -4,7 +4,7 @@ import re
 import time
 from datetime import UTC, date, datetime
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pyarrow.compute as pc
@@ -17,7 +17,7 @@ from reportgen.tables.names import words
 from reportgen.tables.values.day_numbers import EPOCH, TAIWAN, day_number, from_serial, full_year
 from reportgen.tables.values.months import in_figures, month_number
 
-Order: TypeAlias = Literal["dmy", "mdy"]
+type Order = Literal["dmy", "mdy"]
 
 _FILLER = re.compile(
     r"st|nd|rd|th|er|of|de|del|г|года|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?"
@@ -144,7 +144,7 @@ def dates_in_format(cells: Cells, format: str) -> Floats:
     try:
         example = moment.strftime(format)
         dated = "24" in example and time.strptime(example, format).tm_year == moment.year
-    except (ValueError, re.error):
+    except ValueError, re.error:
         dated = False
     if not dated:
         raise InputError(

@@ -27,7 +27,7 @@ def day_number(year: int, month: int, day: int) -> float:
     """Days since 1970, or NaN for a day that no calendar of sales has."""
     try:
         return float(date(year, month, day).toordinal() - EPOCH) if 1600 <= year < 2200 else np.nan
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return np.nan
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
+lazy from babel.dates import get_month_names
 
 from reportgen.tables.names import words
 
@@ -75,8 +76,6 @@ def _month_in(spelling: str, language: str, spare: int) -> int:
 
 @cache
 def _names(language: str) -> dict[str, int]:
-    from babel.dates import get_month_names
-
     return {
         _letters(name): month
         for width in ("wide", "abbreviated")

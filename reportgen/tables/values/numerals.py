@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ from reportgen.tables.cells import Cells, Floats, Indices, Mask, encode, matches
 from reportgen.tables.characters import FRACTIONS, plain_text
 from reportgen.tables.values.affixes import read_affix, scale_of
 
-Mark: TypeAlias = Literal[".", ","]
+type Mark = Literal[".", ","]
 
 _PARTS = r"(?s)^(?P<before>\D*)(?P<digits>\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d{1,3}\b)?)(?P<after>.*)$"
 _SIMPLE = r"^[$€£]?\d[\d.,]*\D*$"
@@ -142,7 +142,7 @@ class Numerals(Struct, frozen=True, dict=True):
 
 def read_numerals(cells: Cells) -> Numerals:
     """Split every distinct cell into its number and the text around it."""
-    bare = np.zeros(len(cells.distinct), np.int32)
+    bare: Indices = np.zeros(len(cells.distinct), np.int32)
     if cells.stored is not None and cells.all_numbers:
         return Numerals(cells, cells.stored, cells.stored, bare, [("", "")])
     if cells.plain and cells.stored is None:

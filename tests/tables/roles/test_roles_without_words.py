@@ -26,7 +26,9 @@ def left_out(table):
 )
 def test_an_address_gives_its_town_alone(register, study, shape, streets):
     frame = register()
-    cells = map(shape.format, drawn(streets.split()), drawn(range(1, 140), 1), frame.town)
+    cells = map(
+        shape.format, drawn(streets.split()), drawn(range(1, 140), 1), frame.town, strict=True
+    )
     table = study(frame.drop(columns="town").assign(x7=[*cells]))
     assert table.features.x7.tolist() == frame.town.tolist()
 
@@ -119,7 +121,7 @@ def test_each_file_may_end_in_a_bare_total(register, read, tmp_path):
 @pytest.mark.parametrize("shape", ["{} {} (DNB)", "{} {}, tel. 912 34 567", "{0} {1} og Odd {1}"])
 def test_a_name_stays_one_beside_a_firm_a_number_or_a_partner(register, study, shape):
     given, family = drawn(["Gunn", "Kari", "Tor"], 1), drawn(["Haug", "Moen", "Lie"], 2)
-    frame = register().assign(x7=[*map(shape.format, given, family)])
+    frame = register().assign(x7=[*map(shape.format, given, family, strict=True)])
     assert left_out(study(frame)) == {"x7": "personal"}
 
 
