@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from reportgen.errors import did_you_mean
 from reportgen.pricing.basis import hidden_columns
 from reportgen.pricing.comparables import Comparer, are_poor
-from reportgen.pricing.facts import facts_of, unseen
+from reportgen.pricing.facts import differing, facts_of, unseen
 from reportgen.pricing.periods import day_of, spelled
 from reportgen.pricing.quoting import Quoter, Quotes
-from reportgen.pricing.reasons import shares_of, typical_item
-from reportgen.pricing.rows import Floats, Index, Mask, Matrix
+from reportgen.pricing.reasons import CANDIDATES, shares_of, typical_item
+from reportgen.pricing.rows import Floats, Index, Layout, Mask, Matrix
 from reportgen.pricing.sales import digests
 from reportgen.results.clients import GRADES, Client, Confidence, Contribution, Position, Value
 from reportgen.tables.names import quoted
@@ -163,7 +163,10 @@ class Accounts:
                 quoter.guesser.implied(quoter.basis.prepare(r), hidden) for r in (x, starts)
             )
             implied = np.array([(own - usual)[:, fact.prepared].sum(axis=1) for fact in facts]).T
-            amounts[:, :-1] += implied * np.sqrt(first * quotes.plain[rows])[:, None]
+            scale = np.sqrt(first * quotes.plain[rows])
+            amounts[:, :-1] += implied * scale[:, None]
+            if (rough := _roughly_placed(unknown, layout)).any():
+                amounts[rough, 0] = self._worth_of_area(quotes, rows[rough]) * scale[rough]
         barred = quoter.groups_of(quotes.own[rows])
         compared = self._comparer.compare(
             quotes.x[rows], hidden, barred, quotes.earlier[rows], quotes.plain[rows]
@@ -204,6 +207,31 @@ class Accounts:
             )
         return explained
 
+    def _worth_of_area(self, quotes: Quotes, rows: Index) -> Floats:
+        """Each estimate over that of the same facts in a middling area, in logs.
+
+        One donor's exact place would be a matter of luck, and may even lie in another area.
+        """
+        quoter, located = self._quoter, self._facts[0].columns
+        x, unknown = quotes.x[rows], quotes.unknown[rows]
+        patterns, members = np.unique(unknown[:, located], axis=0, return_inverse=True)
+        middling = np.array([self._middling_area(pattern) for pattern in patterns])[members]
+        x[:, located] = np.where(unknown[:, located], x[:, located], middling)
+        barred = quoter.groups_of(np.maximum(quotes.own, quotes.earlier)[rows])
+        there = quoter.guesser.guess(x, unknown, barred).prices
+        moved = differing(x, quotes.x[rows]).any(axis=1)
+        return np.asarray(np.log(quotes.plain[rows] / there) * moved)
+
+    def _middling_area(self, hidden: Mask) -> Matrix:
+        """A place that, with these parts of it unknown, leaves the typical price about as it is."""
+        quoter, located = self._quoter, self._facts[0].columns
+        places = self._sales.x[:CANDIDATES, located]
+        x = np.tile(self._typical, (len(places), 1))
+        unknown = np.zeros(x.shape, bool)
+        x[:, located], unknown[:, located] = places, hidden
+        prices = quoter.guesser.guess(x, unknown, np.full(len(x), -1)).prices
+        return np.asarray(places[np.abs(prices - quoter.price(self._typical[None])).argmin()])
+
     def _reason(self, place: int, amount: float, values: dict[str, Value]) -> Contribution:
         fact, layout = self._facts[place], self._layout
         value = typical = None
@@ -233,6 +261,13 @@ class Accounts:
             equal = int((known == np.float32(value)).sum()) / count
             share = int((known < np.float32(value)).sum()) / count + equal / 2
         return Position(feature=name, value=value, share=share, equal=equal)
+
+
+def _roughly_placed(unknown: Mask, layout: Layout) -> Mask:
+    """The clients of whose location an area is known, but not the exact place."""
+    places = list(layout.places)
+    vague = unknown[:, list(layout.coordinates or places)].any(axis=1)
+    return np.asarray(vague & ~unknown[:, places].all(axis=1))
 
 
 def _plain(value: Any) -> Value:
