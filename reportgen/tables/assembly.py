@@ -84,6 +84,7 @@ def assemble(survey: Survey, selection: Selection, data: Data, *, market: bool =
         kinds={column.name: column.kind for column in features},
         rows_read=len(rows) + dropped.total(),
         groups=groups,
+        exact_copies=len(rows) - len(pd.unique(survey.whole_rows[rows])),
         items=items,
         item_column=survey.item_column,
         key_column=survey.keys.name if survey.keys else None,

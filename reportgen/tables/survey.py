@@ -56,6 +56,7 @@ class Survey(Struct, frozen=True, kw_only=True):
     excluded: list[Excluded]
     kept_leaks: list[Excluded]
     groups: Indices
+    whole_rows: Indices
     items: Indices
     item_column: str | None
     sale_dates: SaleDates | None
@@ -181,6 +182,7 @@ def survey_grid(grid: Grid, study: Study) -> Survey:
         excluded=excluded,
         kept_leaks=[leak for leak in leaks if leak.name not in left_out],
         groups=copies,
+        whole_rows=whole_rows,
         items=items,
         item_column=item_column,
         sale_dates=sale_dates,

@@ -63,8 +63,10 @@ class Table(Struct, frozen=True, kw_only=True, dict=True):
     rows_read: int
     # One number for each distinct row, counted from 0 in order of first appearance.
     groups: NDArray[np.intp]
-    # Likewise for each item, where items return with other values. `item_column` shows that, or
-    # else their rows are alike in all but date and price.
+    # Rows count as one if only their identifiers differ. So many repeat those too.
+    exact_copies: int = 0
+    # Like `groups` for each item, where items return with other values. `item_column` shows that,
+    # or else their rows are alike in all but date and price.
     items: NDArray[np.intp]
     item_column: str | None = None
     # The column that names items, whether or not any returns, and its `values.keys.item_keys`.

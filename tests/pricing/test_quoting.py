@@ -7,6 +7,7 @@ from invented import DISTRICTS, dated, homes
 from reading import text_of
 
 import reportgen
+from reportgen.cli import main
 
 QUICK = {"trials": 2}
 ITEM = {"area": 100, "rooms": 3, "age": 20, "quality": "Old Town"}
@@ -220,6 +221,34 @@ def test_a_known_town_stands_in_for_unknown_coordinates():
     (client,) = fit(frame).explain({"area": 100, "rooms": 3, "age": 20, "suburb": "Vale"})
     assert client.price == pytest.approx(227_000 * DISTRICTS["Vale"], rel=0.04)
     assert (client.contributions[0].feature, client.contributions[0].value) == ("location", "Vale")
+
+
+@pytest.mark.parametrize("finer", ["coordinates", "postcode"])
+def test_what_an_area_adds_to_the_estimate_is_put_down_to_its_location(finer):
+    frame, random = homes(2000).rename(columns={"quality": "suburb"}), np.random.default_rng(0)
+    within = random.integers(0, 4, 2000)
+    frame["price"] *= 1 + 0.15 * within
+    if finer == "postcode":
+        number = frame.suburb.map(list(DISTRICTS).index)
+        frame["postcode"] = (10_100 + 100 * number + within).astype(str)
+    else:
+        frame["latitude"] = 50 + frame.suburb.map(DISTRICTS) + random.uniform(0, 0.05, 2000)
+        frame["longitude"] = 4 + within / 20 + random.uniform(0, 0.02, 2000)
+    clients = fit(frame).explain(pd.DataFrame({"area": 100, "suburb": list(DISTRICTS)}))
+    prices = np.array([client.price for client in clients])
+    worth = [sum(r.amount for r in c.contributions if r.kind == "location") for c in clients]
+    assert np.ptp(prices - worth) < 0.15 * np.ptp(prices)
+
+
+def test_a_quote_for_a_day_beyond_the_test_does_not_claim_its_record(tmp_path, capsys):
+    frame = dated(homes(1500))
+    fit(frame).save(tmp_path / "m.model")
+    for days, warned in ((10, False), (400, True)):
+        day = str((frame.sold.max() + pd.Timedelta(days=days)).date())
+        facts = [f"{name}={value}" for name, value in ITEM.items()]
+        assert main(["price", str(tmp_path / "m.model"), *facts, "--as-of", day]) == 0
+        said = " ".join(capsys.readouterr().out.split())
+        assert ("ahead, so expect less of this one" in said) == warned
 
 
 def test_comparables_are_restated_in_time_first():

@@ -100,10 +100,11 @@ def near_price(r: Results, evidence: Evidence) -> Check:
 
 
 def repeated_rows(r: Results, evidence: Evidence) -> Check:
-    """Flag rows that copy another."""
-    share = r.data.repeated_rows / r.data.rows_used
-    severity: Severity = "warning" if share >= REPEATED_OFTEN else "note"
-    return judged(share >= REPEATED_SHARE, severity, share, REPEATED_SHARE)
+    """Flag rows that copy another. Those with an identifier of their own may be separate sales."""
+    share, exact = r.data.repeated_rows / r.data.rows_used, evidence.table.exact_copies
+    severity: Severity = "warning" if exact / r.data.rows_used >= REPEATED_OFTEN else "note"
+    case = "own_ids" if exact < r.data.repeated_rows else None
+    return judged(share >= REPEATED_SHARE, severity, share, REPEATED_SHARE, case=case)
 
 
 def sensitive_feature(r: Results, evidence: Evidence) -> Check:

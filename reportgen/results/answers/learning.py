@@ -5,8 +5,8 @@ from reportgen.results.answers.record import Growth, Learner, Learning
 from reportgen.results.report import Results
 from reportgen.results.tree import SIGNAL, LearningCurve
 
-# Cuts in the average miss, from doubling the rows, that are large and that are worth having.
-LARGE_GAIN, WORTHWHILE = 0.10, 0.05
+# Cuts in the average miss, from doubling the rows, that are large, worth having, and slight.
+LARGE_GAIN, WORTHWHILE, SLIGHT = 0.10, 0.05, 0.01
 # In R²: a weak score, a wide gap, a score near the best, a noisy curve and the least real loss.
 WEAK, WIDE_GAP, NEAR, NOISY, LOSS = 0.4, 0.2, 0.02, 0.15, 0.01
 # An average miss under this share of the median price leaves nothing to learn.
@@ -26,7 +26,8 @@ def growth(r: Results) -> Growth | None:
         ("exact", (r.model(r.recommended).mae or 0) < EXACT * r.target.median),
         ("yes", span.low >= LARGE_GAIN),
         ("probably", span.low > 0 and gain >= WORTHWHILE),
-        ("little", span.low > 0),
+        ("little", span.low > 0 and gain >= SLIGHT),
+        ("slight", span.low > 0),
         ("no_sign", gain <= 0),
         ("hardly", span.high < WORTHWHILE),
         otherwise="perhaps",

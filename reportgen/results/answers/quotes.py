@@ -95,6 +95,8 @@ class Account(Record, frozen=True, kw_only=True):
     grade: Grade | None
     # Its grade's record was earned with more facts than this client has.
     flattered: bool
+    # Its date lies further ahead than any in that record.
+    untested: bool
     allows: Literal["price", "start", "compare", "nothing"]
     because: Obstacle
 
@@ -129,6 +131,7 @@ def account_of(r: Results, c: Client) -> Account:
     graded = (g for g in r.grades if g.confidence == c.confidence and g.rows >= FEWEST_GRADED)
     grade = next(graded, None)
     odd = c.outside_data or c.clash
+    untested = days > RECENT_DAYS + (r.backtest.months * YEAR / 12 if r.backtest else 0)
     unproved = c.confidence == "low" or (grade and grade.mdape > r.headline.mdape_limit)
     return Account(
         client=c,
@@ -157,6 +160,7 @@ def account_of(r: Results, c: Client) -> Account:
         timing="ahead" if days > RECENT_DAYS else "hindsight" if days < -RECENT_DAYS else None,
         grade=grade,
         flattered=bool(c.missing or odd) and (c.confidence == "low" or not grade),
+        untested=untested,
         allows="nothing"
         if r.verdict == "avoid"
         else "compare"

@@ -25,7 +25,7 @@ Movement = Literal[
     "none", "differs", "uneven", "dearer", "cheaper", "peaks", "dips", "rises", "falls"
 ]
 Hunch = Literal["borne", "no_link", "unordered", "uneven", "rises", "falls"]
-Growth = Literal["exact", "yes", "probably", "little", "no_sign", "hardly", "perhaps"]
+Growth = Literal["exact", "yes", "probably", "little", "slight", "no_sign", "hardly", "perhaps"]
 Fit = Literal[
     "too_simple", "weak", "about_right", "wide_gap", "memorising", "memorising_well", "no_signal"
 ]

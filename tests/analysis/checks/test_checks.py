@@ -190,6 +190,13 @@ def test_shuffled_prices_are_avoided_however_often_rows_repeat(seed):
     assert (results.verdict, results.data.repeated_rows) == ("avoid", 750)
 
 
+def test_rows_with_identifiers_of_their_own_are_not_called_copies_in_every_column():
+    frame = pd.concat([homes(300)] * 2).assign(order_id=[f"A-{n:05}" for n in range(600)])
+    results = reportgen.analyze(frame)
+    assert (results.check("repeated_rows").severity, results.data.repeated_rows) == ("note", 300)
+    assert "300 rows copy another in every column, identifiers aside." in text_of(results)
+
+
 def test_a_large_error_alone_means_screen():
     results = reportgen.analyze(homes(3000, noise=0.2))
     assert [f.code for f in results.findings if f.severity == "serious"] == []
