@@ -251,6 +251,15 @@ def test_a_quote_for_a_day_beyond_the_test_does_not_claim_its_record(tmp_path, c
         assert ("ahead, so expect less of this one" in said) == warned
 
 
+def test_a_comparable_that_is_printed_with_cents_has_its_own(tmp_path, capsys):
+    frame = homes(500).assign(price=lambda frame: (frame.price / 5000).round(2))
+    pricer = fit(frame, currency="USD")
+    pricer.save(tmp_path / "m.model")
+    main(["price", str(tmp_path / "m.model"), *(f"{name}={fact}" for name, fact in ITEM.items())])
+    (line,) = (line for line in capsys.readouterr().out.splitlines() if line.startswith("Price "))
+    assert line.split()[1:] == [f"${c.price:.2f}" for c in pricer.explain(ITEM)[0].comparables]
+
+
 def test_comparables_are_restated_in_time_first():
     frame = dated(homes(1500))
     frame["price"] *= np.exp((frame.sold - frame.sold.max()).dt.days / 1500)

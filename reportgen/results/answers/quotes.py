@@ -104,7 +104,7 @@ class Account(Record, frozen=True, kw_only=True):
 def account_of(r: Results, c: Client) -> Account:
     """Decide the cases for one client."""
     power = floor(log10(c.price)) - 2
-    unit, decimals = 10.0**power, max(0, -power)
+    unit, decimals = 10.0**power, 2 if power == -1 and r.target.currency else max(0, -power)
     start, steps, reach = _waterfall(c, unit)
     adjusted_for, comparables = _grid(c, r.shown_features, unit, decimals)
     known = [s for s in steps if s.reason and s.reason.kind != "unknown"]
@@ -135,7 +135,7 @@ def account_of(r: Results, c: Client) -> Account:
     unproved = c.confidence == "low" or (grade and grade.mdape > r.headline.mdape_limit)
     return Account(
         client=c,
-        decimals=2 if decimals == 1 and r.target.currency else decimals,
+        decimals=decimals,
         price=round(c.price / unit) * unit,
         start=start,
         steps=steps,
