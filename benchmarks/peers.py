@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from functools import cache
@@ -23,10 +24,14 @@ from benchmarks.bench import (
 from benchmarks.tables import TUNING, UNTOUCHED, chosen
 
 HERE = Path(__file__).parent
-# What to install, and what to import.
+# The newest Python that each installs on, what to install, and what to import.
 PACKAGES = {
-    "mljar": ("mljar-supervised", "supervised"),
-    "autogluon": ("autogluon.tabular[fastai,lightgbm,catboost,xgboost]", "autogluon.tabular"),
+    "mljar": ("python3.14", "mljar-supervised==1.3.2", "supervised"),
+    "autogluon": (
+        "python3.13",
+        "autogluon.tabular[fastai,lightgbm,catboost,xgboost]==1.6.3",
+        "autogluon.tabular",
+    ),
 }
 TURNS = {"mljar": 3, "autogluon": 1}
 SMALL = ["boston", "saratoga_homes", "ames", "dc_rentals"]
@@ -36,11 +41,12 @@ LARGE = ["king_county", "seattle", "diamonds", "hourly_pay"]
 @cache
 def python_of(peer):
     """Each peer pins its own libraries, so it gets an environment of its own."""
-    package, module = PACKAGES[peer]
+    base, package, module = PACKAGES[peer]
     folder = Path(os.environ.get("REPORTGEN_PEERS", WORK), peer)
     python = folder / "bin/python"
     if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        if not shutil.which(base) or subprocess.run([base, "-m", "venv", folder]).returncode:
+            raise RuntimeError(f"{peer} needs {base} on the PATH, with its module venv")
     subprocess.run([python, "-m", "pip", "install", "-q", package], check=True, stdout=sys.stderr)
     # The first import builds caches, which no later run pays for.
     timed(python, "-c", f"import {module}")

@@ -136,7 +136,7 @@ class Desk:
 @pytest.fixture
 def desk(production, monkeypatch, capsys, tmp_path):
     desk = Desk(production, capsys)
-    monkeypatch.setattr("reportgen.runs.pipeline.produce", desk.produce)
+    monkeypatch.setattr("reportgen.runs.running.produce", desk.produce)
     monkeypatch.setattr("reportgen.schedule.tick.produce_apart", desk.produce)
     monkeypatch.chdir(tmp_path)
     return desk
