@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from functools import cache
@@ -45,8 +44,7 @@ def python_of(peer):
     folder = Path(os.environ.get("REPORTGEN_PEERS", WORK), peer)
     python = folder / "bin/python"
     if not python.exists():
-        if not shutil.which(base) or subprocess.run([base, "-m", "venv", folder]).returncode:
-            raise RuntimeError(f"{peer} needs {base} on the PATH, with its module venv")
+        subprocess.run([base, "-m", "venv", folder], check=True)
     subprocess.run([python, "-m", "pip", "install", "-q", package], check=True, stdout=sys.stderr)
     # The first import builds caches, which no later run pays for.
     timed(python, "-c", f"import {module}")
