@@ -169,7 +169,7 @@ class Quoter:
             fsd=widened(deviation, NormalDist().cdf(1), variances + doubt),
             asking=asking,
             helpful=helpful,
-            narrowing=1 - narrower / np.maximum(reach, 1e-12),
+            narrowing=(reach - narrower) / np.maximum(reach, 1e-12),
         )
 
     def groups_of(self, rows: Index) -> Index:

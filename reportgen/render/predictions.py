@@ -21,7 +21,11 @@ def to_csv(columns: Mapping[str, Sequence[Cell]], typical_price: float) -> bytes
     def written(key: str) -> list[str]:
         places = 4 if key in SHARES else max(2, places_for(typical_price))
         return [
-            "" if cell is None else as_text(cell) if isinstance(cell, str) else f"{cell:.{places}f}"
+            ""
+            if cell is None
+            else as_text(cell)
+            if isinstance(cell, str)
+            else f"{cell:z.{places}f}"
             for cell in columns[key]
         ]
 

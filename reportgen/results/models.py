@@ -188,6 +188,8 @@ class StressTest(Record, frozen=True, kw_only=True):
     limit: float
     beyond_noise: bool
     failed: bool
+    # The share of its prices inside the usual ranges, if that was so low that they were set anew.
+    ranges_fell_to: float | None = None
 
 
 class Segment(Record, frozen=True, kw_only=True):

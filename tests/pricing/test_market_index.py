@@ -147,6 +147,32 @@ def test_the_range_of_a_tariff_grows_with_time_and_stays_in_proportion(reduced):
     assert 0.05 < quote.fsd[0] < 0.15
 
 
+def weekly_list(weeks, changes):
+    """Purchases from a price list, of whose lines this share changes each week."""
+    random = np.random.default_rng(0)
+    steps = random.normal(0, 0.1, (weeks, 4)) * (random.random((weeks, 4)) < changes)
+    prices = (np.array([2, 3, 5, 8]) * np.exp(steps)).round(2)
+    week, brand = random.integers(0, weeks, 80 * weeks), random.integers(0, 4, 80 * weeks)
+    frame = pd.DataFrame({"brand": np.array(list("ABCD"))[brand], "price": prices[week, brand]})
+    return frame.assign(sold=START + pd.to_timedelta(7 * week, "D"), age=random.random(len(week)))
+
+
+def test_a_short_tables_ranges_hold_the_next_weeks_and_not_only_its_own():
+    frame = weekly_list(24, changes=0.6)
+    past = frame.sold < START + pd.Timedelta(weeks=18)
+    pricer = reportgen.fit(frame[past], analysis=QUICK)
+    quotes = pricer.quote(frame[~past].drop(columns="price"))
+    assert pricer.results.backtest is None
+    assert pricer.results.check("time_drift").outcome == "fired"
+    assert frame.price[~past].between(quotes.low, quotes.high).mean() > 0.8
+
+
+def test_an_exact_price_asks_for_no_further_fact():
+    frame = weekly_list(12, changes=0).drop(columns="sold")
+    (client,) = reportgen.fit(frame, analysis=QUICK).explain({"brand": "B", "age": 0.5})
+    assert (client.price, client.would_help) == (pytest.approx(3), None)
+
+
 def test_page_one_says_where_its_error_does_not_hold():
     frame = market("flat", 4000, years=(0, 1))
     t = (frame.sold - START).dt.days / 365.25

@@ -155,6 +155,8 @@ def time_drift(r: Results, evidence: Evidence) -> Check:
     if forward.failed and r.headline.basis == "later_sales":
         # The headline error is that of later rows already, and the verdict judges it.
         return judged(True, "note", size, limit, case="included")
+    if not forward.failed and forward.ranges_fell_to is not None:
+        return judged(True, "warning", forward.ranges_fell_to, r.interval.level, case="ranges")
     if not forward.failed and np.nanmax(dates) - np.nanmin(dates) < SHORTEST_DAYS:
         return skipped("short_span")
     case = "within_noise" if size > limit and not forward.failed else None

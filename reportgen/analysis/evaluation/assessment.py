@@ -2,6 +2,7 @@
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.analysis.describe.statistics import iso_date
 from reportgen.analysis.design import Design
@@ -11,7 +12,9 @@ from reportgen.analysis.evaluation.coverage import Ranged
 from reportgen.analysis.evaluation.holdout import pooled_headline
 from reportgen.analysis.evidence import Priced
 from reportgen.analysis.fitting import Fits
+from reportgen.pricing.attempts import Attempt
 from reportgen.pricing.ranges import Ranges
+from reportgen.pricing.rows import Rows, count_of
 from reportgen.results.index import Backtest
 from reportgen.results.models import Headline, Segment, StressTest
 from reportgen.study.report import Analysis
@@ -43,6 +46,9 @@ def assess(table: Table, design: Design, fits: Fits, settings: Analysis) -> Asse
         level=settings.interval,
         cost=settings.underpricing_cost,
     )
+    fell_to = None
+    if fits.later and not design.backtested:
+        ranges, fell_to = _holding_later(ranges, rows, fits.later[0])
     expected = ranges.sizes(test.plain().x, predicted, fits.exam.doubts)
     tested = Ranged.of(test.y, predicted, test.groups, expected, ranges)
     headline = pooled_headline(
@@ -61,6 +67,7 @@ def assess(table: Table, design: Design, fits: Fits, settings: Analysis) -> Asse
         forward = stress.stress_test(
             rows, hard, held_out, stress.FORWARD_RATIO, column=table.date_column, since=since
         )
+        forward = replace(forward, ranges_fell_to=fell_to)
     if fits.areas:
         new_areas = stress.stress_test(
             rows,
@@ -81,3 +88,17 @@ def assess(table: Table, design: Design, fits: Fits, settings: Analysis) -> Asse
         new_areas=new_areas,
         segments=stress.weak_segments(rows, table, usual),
     )
+
+
+def _holding_later(ranges: Ranges, rows: Rows, attempt: Attempt) -> tuple[Ranges, float | None]:
+    """The ranges, or those of the latest rows if they clearly fail there, with the share held.
+
+    Where prices change by the week, shuffled rows are priced from their own week's.
+    """
+    later, level = rows.take(attempt.split.test), ranges.level
+    sizes = ranges.sizes(later.plain().x, attempt.prices, attempt.doubts)
+    held = Ranged.of(later.y, attempt.prices, later.groups, sizes, ranges).inside.mean()
+    if level - held <= 2 * (level * (1 - level) / count_of(later.groups)) ** 0.5:
+        return ranges, None
+    wider, _ = Ranges.fit(later, attempt.prices, attempt.doubts, level=level, cost=ranges.cost)
+    return wider, float(held)

@@ -84,7 +84,7 @@ def measure_coverage(ranges: Ranges, tested: Ranged) -> Interval:
                 rows=int(part.sum()),
                 coverage=float(inside[part].mean()),
                 mdape=float(np.median(percentage_errors(actual, predicted)[part])),
-                too_low=float((predicted < actual)[part].mean()),
+                too_low=float((predicted < actual * (1 - 1e-9))[part].mean()),
                 bias=float((predicted - actual)[part].mean()),
             )
             for part in (cuts == third for third in np.unique(cuts))

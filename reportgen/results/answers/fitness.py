@@ -38,6 +38,7 @@ def judge_fitness(r: Results) -> Fitness:
             otherwise="yes",
         ),
         forward=first(
+            ("ranges", drift.case == "ranges"),
             ("decays", drift.severity),
             ("no_worse", forward.ratio <= 1),
             ("modest", forward.beyond_noise),

@@ -42,7 +42,7 @@ class Fitness(Record, frozen=True, kw_only=True):
     accurate: bool
     close_call: bool
     recent: Literal["no", "for_now", "unknown", "yes"]
-    forward: Literal["decays", "no_worse", "modest", "noise"] | None
+    forward: Literal["decays", "ranges", "no_worse", "modest", "noise"] | None
     forward_lean: Lean
     described: Literal["no", "unknown", "partly", "largely"]
     consistent: Literal["no", "mostly", "yes"]
