@@ -74,6 +74,21 @@ def test_no_import_runs_in_a_circle():
     assert set(TopologicalSorter(needs).static_order()) == {*paths, None}
 
 
+def test_a_fit_loads_little_of_scikit_learn_and_leaves_the_rest_to_its_caller():
+    program = """
+import sys, reportgen
+reportgen.fit("data/ames.csv", target="price", features=["area"], jobs=1)
+assert not {"scipy.stats", "sklearn.linear_model"} & set(sys.modules)
+assert (sys.get_lazy_imports(), sys.get_lazy_imports_filter()) == ("normal", None)
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV
+x = [[n] for n in range(20)]
+search = GridSearchCV(LinearRegression(), {"fit_intercept": [False, True]}).fit(x, range(5, 25))
+assert search.best_params_ == {"fit_intercept": True}
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)
+
+
 def test_the_wheel_is_whole_and_runs_elsewhere(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     wanted = set()
