@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from invented import homes
+from reading import text_of
 
 import reportgen
 from reportgen import InputError
 from reportgen.analysis.describe.price_index import describe_index
+from reportgen.analysis.evaluation.coverage import Ranged, measure_under_pricing
 from reportgen.pricing.basis import Basis
 from reportgen.pricing.coding import matrix_of, rows_of
 from reportgen.pricing.pricer import Plan, Pricer
@@ -165,6 +167,16 @@ def test_a_short_tables_ranges_hold_the_next_weeks_and_not_only_its_own():
     assert pricer.results.backtest is None
     assert pricer.results.check("time_drift").outcome == "fired"
     assert frame.price[~past].between(quotes.low, quotes.high).mean() > 0.8
+    assert "errors on the latest prices" in text_of(pricer.results)
+
+
+def test_a_floats_rounding_is_not_counted_as_a_price_too_low_or_too_high():
+    actual, off = np.full(4, 1.86), np.array([-1e-15, 1e-15, 0, -0.5])
+    quoted = actual + off
+    tested = Ranged(actual, quoted, np.arange(4), np.ones(4), np.zeros(4), quoted)
+    found = measure_under_pricing(tested, cost=2)
+    assert (found.share, found.asking_share, found.mean_excess) == (0.25, 0.25, None)
+    assert found.mean_shortfall == pytest.approx(0.5)
 
 
 def test_an_exact_price_asks_for_no_further_fact():

@@ -52,6 +52,11 @@ class Ranged(Struct, frozen=True):
             np.abs(np.log(self.actual / self.predicted)) <= np.log(self.factor) + 1e-9
         )
 
+    def shortfalls(self, quoted: Floats) -> Floats:
+        """How far these fall below the prices. A float's rounding is no miss."""
+        short = self.actual - quoted
+        return np.where(np.abs(short) > 1e-9 * self.actual, short, 0)
+
 
 def measure_grades(tested: Ranged) -> tuple[Grade, ...]:
     """How near the estimates of each grade came."""
@@ -74,6 +79,7 @@ def measure_grades(tested: Ranged) -> tuple[Grade, ...]:
 def measure_coverage(ranges: Ranges, tested: Ranged) -> Interval:
     """Count the prices inside their ranges, overall and by third."""
     actual, predicted, inside = tested.actual, tested.predicted, tested.inside
+    too_low = tested.shortfalls(predicted) > 0
 
     def thirds(key: Floats) -> tuple[Third, ...]:
         cuts = np.searchsorted(np.quantile(key, [1 / 3, 2 / 3]), key)
@@ -84,7 +90,7 @@ def measure_coverage(ranges: Ranges, tested: Ranged) -> Interval:
                 rows=int(part.sum()),
                 coverage=float(inside[part].mean()),
                 mdape=float(np.median(percentage_errors(actual, predicted)[part])),
-                too_low=float((predicted < actual * (1 - 1e-9))[part].mean()),
+                too_low=float(too_low[part].mean()),
                 bias=float((predicted - actual)[part].mean()),
             )
             for part in (cuts == third for third in np.unique(cuts))
@@ -105,10 +111,10 @@ def measure_coverage(ranges: Ranges, tested: Ranged) -> Interval:
 
 def measure_under_pricing(tested: Ranged, cost: float | None) -> UnderPricing:
     """How often prices fall short and, given a cost, what the asking price saves."""
-    short = tested.actual - tested.predicted
+    short = tested.shortfalls(tested.predicted)
     share = saving = None
     if cost is not None:
-        asking_short = tested.actual - tested.asking
+        asking_short = tested.shortfalls(tested.asking)
         before, after = (np.maximum(cost * s, -s).mean() for s in (short, asking_short))
         share, saving = float((asking_short > 0).mean()), float(1 - after / before) if before else 0
     return UnderPricing(
